@@ -1,0 +1,217 @@
+package record
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// maxSuggested is the most siblings that get a suggestion. The work grows with
+// the square of their number.
+const maxSuggested = 8
+
+// A Suggestion is a merge of a record's siblings that a person, or an app's own
+// function, may take. Nothing applies it unasked.
+type Suggestion struct {
+	// Value is the merge, less the fields that clash. It is nil if the merge is
+	// a deletion, or if the values clash as a whole.
+	Value   json.RawMessage `json:"value,omitzero"`
+	Deleted bool            `json:"deleted,omitzero"`
+
+	// Clashes names the fields that siblings changed in different ways, as JSON
+	// Pointers such as "/address/street". The pointer "" is the whole value, as
+	// when one sibling is a deletion and another an edit.
+	Clashes []string `json:"clashes,omitempty"`
+}
+
+// Fill returns the merge with each clash settled by choose, which returns the
+// field's value, or nil to leave it out. A nil result is a deletion.
+func (s Suggestion) Fill(choose func(clash string) json.RawMessage) (_ json.RawMessage, err error) {
+	merged := s.Value
+	for _, clash := range s.Clashes {
+		patch := choose(clash)
+		if clash == "" {
+			return patch, nil
+		}
+		if patch == nil {
+			continue
+		}
+		for _, name := range slices.Backward(slices.Collect(jsontext.Pointer(clash).Tokens())) {
+			if patch, err = SetFields(nil, Field{name, patch}); err != nil {
+				return nil, err
+			}
+		}
+		if merged, err = Patch(merged, patch); err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+// At returns the part of value that a JSON Pointer names, or nil if there is
+// none. Like a merge, it goes into objects but not into arrays.
+func At(value json.RawMessage, pointer string) json.RawMessage {
+	for name := range jsontext.Pointer(pointer).Tokens() {
+		_, fields := index(value)
+		value = fields[name]
+	}
+	return value
+}
+
+// Suggest merges the siblings of r, field by field and into nested objects,
+// against their latest common ancestors. Arrays are taken whole. Across a gap
+// it suggests the newer sibling. It returns nil unless there are 2 to 8 siblings.
+func (h *History) Suggest(r Record) (*Suggestion, error) {
+	siblings := r.Siblings()
+	if len(siblings) < 2 || len(siblings) > maxSuggested {
+		return nil, nil
+	}
+	// Each pair has its own ancestors. One ancestor for all would hide that a
+	// sibling undid a change that it shares with only some of the others.
+	sides := make([]side, len(siblings))
+	for i, a := range siblings {
+		sides[i] = side{value: a[0].Value, bases: make([][]json.RawMessage, len(siblings))}
+		for j, b := range siblings[:i] {
+			bases := h.bases(a, b)
+			sides[i].bases[j], sides[j].bases[i] = bases, bases
+		}
+	}
+	if h.err != nil {
+		return nil, h.err
+	}
+	var s Suggestion
+	value, err := s.merge("", sides)
+	s.Value, s.Deleted = value, value == nil && s.Clashes == nil
+	return &s, err
+}
+
+// bases returns the values against which two siblings are merged.
+func (h *History) bases(a, b []Version) []json.RawMessage {
+	for _, pair := range [][2][]Version{{a, b}, {b, a}} {
+		if older, newer := pair[0], pair[1]; h.allBehindGap(older, newer) {
+			return []json.RawMessage{older[0].Value}
+		}
+	}
+	return h.ancestors(a, b)
+}
+
+func (h *History) allBehindGap(older, newer []Version) bool {
+	for _, o := range older {
+		if !slices.ContainsFunc(newer, func(n Version) bool { return h.gap(o.Head(), n.Head()) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// A side is one sibling's part in a merge, at one place in the value. A nil
+// value is a deletion or a missing field.
+type side struct {
+	value json.RawMessage
+	bases [][]json.RawMessage // for each other side, the values in their common ancestors
+	lost  bool                // another side's change has overtaken this one
+}
+
+// unchangedSince reports whether s has left the value as it was when it parted
+// from the side with the given index.
+func (s side) unchangedSince(other int) bool {
+	bases := s.bases[other]
+	return len(bases) > 0 && !slices.ContainsFunc(bases, func(base json.RawMessage) bool { return !Equal(base, s.value) })
+}
+
+// merge returns the merged value at path, or nil if there is none or it clashes.
+func (s *Suggestion) merge(path jsontext.Pointer, sides []side) (json.RawMessage, error) {
+	var left []json.RawMessage
+	next := slices.Clone(sides)
+	for i, a := range sides {
+		for j, b := range sides {
+			if !next[i].lost && !b.lost && a.unchangedSince(j) && !Equal(a.value, b.value) {
+				next[i].lost = true
+			}
+		}
+		if !next[i].lost {
+			left = append(left, a.value)
+		}
+	}
+	switch {
+	case len(left) == 0: // each overtakes another, in a ring
+	case !slices.ContainsFunc(left[1:], func(v json.RawMessage) bool { return !Equal(v, left[0]) }):
+		return left[0], nil
+	case !slices.ContainsFunc(left, func(v json.RawMessage) bool { return !isObject(v) }):
+		return s.mergeFields(path, next)
+	}
+	s.Clashes = append(s.Clashes, string(path))
+	return nil, nil
+}
+
+func (s *Suggestion) mergeFields(path jsontext.Pointer, sides []side) (json.RawMessage, error) {
+	var names []string
+	named := map[string]bool{}
+	objects := make([]object, len(sides))
+	for i, side := range sides {
+		objects[i] = openObject(side)
+		for _, name := range objects[i].names {
+			if !named[name] && !side.lost {
+				named[name], names = true, append(names, name)
+			}
+		}
+	}
+
+	var merged []Field
+	inner := make([]side, len(sides))
+	for _, name := range names {
+		for i, o := range objects {
+			inner[i] = o.field(name)
+		}
+		value, err := s.merge(path.AppendToken(name), inner)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			merged = append(merged, Field{name, value})
+		}
+	}
+	return joinFields(merged)
+}
+
+// An object is a side with its value and its bases split into fields.
+type object struct {
+	names  []string
+	fields map[string]json.RawMessage
+	bases  [][]map[string]json.RawMessage
+	lost   bool
+}
+
+func openObject(s side) object {
+	o := object{lost: s.lost, bases: make([][]map[string]json.RawMessage, len(s.bases))}
+	o.names, o.fields = index(s.value)
+	for j, bases := range s.bases {
+		// Objects with no common ancestor both started from nothing.
+		o.bases[j] = make([]map[string]json.RawMessage, max(len(bases), 1))
+		for k, base := range bases {
+			_, o.bases[j][k] = index(base)
+		}
+	}
+	return o
+}
+
+// index returns the fields of value, which has none unless it is an object.
+func index(value json.RawMessage) (names []string, byName map[string]json.RawMessage) {
+	fields, _ := Fields(value)
+	byName = make(map[string]json.RawMessage, len(fields))
+	for _, f := range fields {
+		names, byName[f.Name] = append(names, f.Name), f.Value
+	}
+	return names, byName
+}
+
+func (o object) field(name string) side {
+	s := side{value: o.fields[name], lost: o.lost, bases: make([][]json.RawMessage, len(o.bases))}
+	for j, bases := range o.bases {
+		for _, base := range bases {
+			s.bases[j] = append(s.bases[j], base[name])
+		}
+	}
+	return s
+}
