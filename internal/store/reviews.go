@@ -1,0 +1,53 @@
+package store
+
+import (
+	"iter"
+
+	"github.com/causeway/causeway/internal/sqldb"
+	"github.com/causeway/causeway/record"
+)
+
+// A Review is a version from a device that may not write to its space.
+type Review struct {
+	record.Version
+	Space    string
+	Via      string
+	Received int64 // Unix milliseconds
+	Rejected bool
+}
+
+// A review is over once its version is in the log, however it got there.
+const selectReviews = `SELECT space, via, received, rejected, body FROM reviews r
+	WHERE NOT EXISTS (SELECT 1 FROM versions v WHERE v.space = r.space AND v.id = r.id) `
+
+func (r *Review) columns() []any {
+	return []any{&r.Space, &r.Via, &r.Received, &r.Rejected, sqldb.JSON{Of: &r.Version}}
+}
+
+// Review finds a version that waits for review or was rejected.
+func (t Tx) Review(space string, id record.ID) (r Review, found bool, err error) {
+	found, err = t.sql.Row(selectReviews+`AND space = $1 AND id = $2`, space, string(id)).Find(r.columns()...)
+	return r, found, err
+}
+
+// Reviews yields the versions that wait for review or were rejected, by space
+// and time received.
+func (t Tx) Reviews() iter.Seq2[Review, error] {
+	return sqldb.Scan(t.sql.Rows(selectReviews+`ORDER BY space, received, id`), (*Review).columns)
+}
+
+// AddReview keeps a version for review.
+func (t Tx) AddReview(r Review) error {
+	return t.sql.Exec(`INSERT INTO reviews (space, id, via, received, body) VALUES ($1, $2, $3, $4, $5)`,
+		r.Space, string(r.ID), r.Via, r.Received, sqldb.JSON{Of: r.Version})
+}
+
+// Reject marks a version as turned down. It is kept, and can still be accepted.
+func (t Tx) Reject(space string, id record.ID) error {
+	return t.sql.Exec(`UPDATE reviews SET rejected = TRUE WHERE space = $1 AND id = $2`, space, string(id))
+}
+
+// RemoveReview forgets a review whose version is now in the log.
+func (t Tx) RemoveReview(space string, id record.ID) error {
+	return t.sql.Exec(`DELETE FROM reviews WHERE space = $1 AND id = $2`, space, string(id))
+}

@@ -1,0 +1,79 @@
+// Package store holds the server's SQL. Its statements keep to what SQLite and
+// PostgreSQL share, and every table of a space's data is keyed by space first.
+package store
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/causeway/causeway/internal/sqldb"
+)
+
+//go:embed schema1.sql
+var schema1 string
+
+var format = sqldb.Format{
+	File:          "server.db",
+	ApplicationID: 'C'<<24 | 'W'<<16 | 'S'<<8 | 'V',
+	Migrations:    []string{schema1},
+}
+
+// A Store is a server's data. Several processes may have it open at once.
+type Store struct{ db *sqldb.DB }
+
+// Open opens the store in dir; see [sqldb.Open].
+func Open(dir string, create bool) (*Store, error) {
+	db, err := sqldb.Open(dir, format, create)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db}, nil
+}
+
+// Close closes the store.
+func (s *Store) Close() error { return s.db.Close() }
+
+// A Tx is a transaction on a store.
+type Tx struct{ sql *sqldb.Tx }
+
+// Read runs fn on a snapshot.
+func (s *Store) Read(ctx context.Context, fn func(Tx) error) error {
+	return s.db.Read(ctx, func(tx *sqldb.Tx) error { return fn(Tx{tx}) })
+}
+
+// Write runs fn after all earlier writes and before all later ones, and returns
+// nil once its changes would survive a power cut. Writes share commits, so fn
+// may be called again and must then start afresh.
+func (s *Store) Write(ctx context.Context, fn func(Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return s.db.WriteTogether(func(tx *sqldb.Tx) error { return fn(Tx{tx}) })
+}
+
+// Settings is what a server knows about itself.
+type Settings struct {
+	ID  string // tells this server from another at the same address
+	URL string // where devices reach it
+
+	// Changes counts the writes of admin commands, so that a running server
+	// notices those of other processes.
+	Changes int64
+}
+
+// Settings returns the server's settings.
+func (t Tx) Settings() (s Settings, err error) {
+	err = t.sql.Row(`SELECT id, url, changes FROM settings`).Scan(&s.ID, &s.URL, &s.Changes)
+	return s, err
+}
+
+// SetID gives the server an id, unless it has one.
+func (t Tx) SetID(id string) error {
+	return t.sql.Exec(`UPDATE settings SET id = $1 WHERE id = ''`, id)
+}
+
+// SetURL records where devices reach the server.
+func (t Tx) SetURL(url string) error { return t.sql.Exec(`UPDATE settings SET url = $1`, url) }
+
+// CountChange adds one to [Settings.Changes].
+func (t Tx) CountChange() error { return t.sql.Exec(`UPDATE settings SET changes = changes + 1`) }

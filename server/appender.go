@@ -1,0 +1,222 @@
+package server
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/causeway/causeway/internal/store"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+	"github.com/causeway/causeway/vclock"
+)
+
+// An appender adds versions to one space's log, within one transaction.
+type appender struct {
+	server *Server
+	tx     store.Tx
+	space  store.Space
+
+	start   int64 // the head before the first version
+	records map[string]*store.Record
+	touched []*store.Record    // in order of first change
+	added   map[record.ID]bool // by this appender
+}
+
+func (s *Server) appendTo(tx store.Tx, space store.Space) *appender {
+	return &appender{
+		server: s, tx: tx, space: space,
+		start: space.Head.Position, records: map[string]*store.Record{}, added: map[record.ID]bool{},
+	}
+}
+
+// A candidate is a version on its way into the log.
+type candidate struct {
+	record.Version
+	body    []byte // its JSON
+	invalid error  // why it is malformed, if it is
+}
+
+func (c candidate) verdict(status wire.Status) wire.Verdict {
+	return wire.Verdict{ID: c.ID, Status: status}
+}
+
+func (c candidate) refuse(reason error) wire.Verdict {
+	return wire.Verdict{ID: c.ID, Status: wire.Refused, Reason: reason.Error()}
+}
+
+var errIDTaken = errors.New("its id belongs to a different edit")
+
+// known returns the verdict on a version that is malformed or whose id is in
+// the log already. For any other the verdict is empty.
+func (a *appender) known(c candidate) (wire.Verdict, error) {
+	if c.invalid != nil {
+		return c.refuse(c.invalid), nil
+	}
+	stored, found, err := a.tx.Version(a.space.Name, c.ID)
+	switch {
+	case !found:
+		return wire.Verdict{}, err
+	case !stored.Same(c.Version):
+		return c.refuse(errIDTaken), nil
+	}
+	return c.verdict(wire.Stored), nil
+}
+
+// add stores a version that the device named via delivered, unless it is known
+// or invalid.
+func (a *appender) add(c candidate, via string) (wire.Verdict, error) {
+	if verdict, err := a.known(c); err != nil || verdict.Status != "" {
+		return verdict, err
+	}
+	r, err := a.record(c.Key)
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	vectors, missing, err := a.replaced(c, r.Heads)
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	if err := c.CheckVector(vectors); err != nil {
+		return c.refuse(err), nil
+	}
+	heads, awaited, err := a.headsAfter(c, r.Heads)
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	if len(heads) == 0 {
+		return c.refuse(errors.New("it replaces a version that replaces it")), nil
+	}
+
+	// Nothing is written before this point, so a refusal leaves no trace.
+	if awaited {
+		if err := a.tx.Arrive(a.space.Name, c.Key, c.ID); err != nil {
+			return wire.Verdict{}, err
+		}
+	}
+	for _, id := range missing {
+		if err := a.tx.Await(a.space.Name, c.Key, id); err != nil {
+			return wire.Verdict{}, err
+		}
+	}
+	verdict := c.verdict(wire.Stored)
+	if verdict.Wild, err = a.advance(c); err != nil {
+		return wire.Verdict{}, err
+	}
+	if r.Changed == 0 {
+		a.touched = append(a.touched, r)
+	}
+	r.Heads, r.Changed, a.added[c.ID] = heads, a.space.Head.Position, true
+	return verdict, a.tx.Append(a.space, c.Version, c.body, via)
+}
+
+func (a *appender) record(key string) (*store.Record, error) {
+	if r := a.records[key]; r != nil {
+		return r, nil
+	}
+	heads, err := a.tx.Heads(a.space.Name, key)
+	a.records[key] = &store.Record{Space: a.space.Name, Key: key, Heads: heads}
+	return a.records[key], err
+}
+
+// replaced returns the vectors of the versions that c names, and the ids of
+// those that have not arrived. A version of another record counts as missing,
+// so that no edit can remove anything outside its own record.
+func (a *appender) replaced(c candidate, heads record.Heads) (vectors []vclock.Vector, missing []record.ID, err error) {
+	live := make(map[record.ID]vclock.Vector, len(heads))
+	for _, h := range heads {
+		live[h.ID] = h.Vector
+	}
+	for _, id := range c.Replaces {
+		if vector, ok := live[id]; ok {
+			vectors = append(vectors, vector)
+		} else if v, found, err := a.tx.Version(a.space.Name, id); err != nil {
+			return nil, nil, err
+		} else if found && v.Key == c.Key {
+			vectors = append(vectors, v.Vector)
+		} else {
+			missing = append(missing, id)
+		}
+	}
+	return vectors, missing, nil
+}
+
+// headsAfter returns what is live once c is stored, and whether c was named
+// before it arrived and so is not.
+func (a *appender) headsAfter(c candidate, heads record.Heads) (_ record.Heads, awaited bool, err error) {
+	if len(heads) > 0 {
+		if awaited, err = a.tx.Awaited(a.space.Name, c.Key, c.ID); awaited || err != nil {
+			return heads.Without(c.Replaces), awaited, err
+		}
+	}
+	head := c.Head()
+	head.Size = len(c.body)
+	return heads.With(head, c.Replaces), false, nil
+}
+
+// advance moves the space's head and clocks on by one version.
+func (a *appender) advance(c candidate) (wild bool, err error) {
+	s := &a.space
+	s.Head.Position++
+	s.Stamp, err = s.Stamp.Witness(c.Stamp, record.MaxStampJump)
+	wild = err != nil
+	if s.Arrived, err = s.Arrived.Next(a.server.now()); err != nil {
+		return wild, err
+	}
+	s.Head.Tag, err = wire.RandomText(a.server.random, wire.TagBytes)
+	return wild, err
+}
+
+// finish saves what is now live, and logs and returns the new conflicts. They
+// are judged on the whole batch, whose order thus makes no difference.
+func (a *appender) finish() (conflicts []store.Conflict, err error) {
+	for _, r := range a.touched {
+		if len(r.Heads) > 1 {
+			conflict, err := a.judge(r)
+			if err != nil {
+				return nil, err
+			}
+			if conflict.Kind != "" {
+				conflicts = append(conflicts, conflict)
+			}
+		}
+		if err := a.tx.SaveRecord(*r); err != nil {
+			return nil, err
+		}
+	}
+	if a.space.Head.Position == a.start {
+		return nil, nil
+	}
+	return conflicts, a.tx.SaveSpace(a.space)
+}
+
+// judge fills in the digests of r's heads, which a lone head does without, and
+// logs the conflict that the new ones cause, if any.
+func (a *appender) judge(r *store.Record) (store.Conflict, error) {
+	for i, h := range r.Heads {
+		if h.Digest == "" {
+			v, _, err := a.tx.Version(r.Space, h.ID)
+			if err != nil {
+				return store.Conflict{}, err
+			}
+			r.Heads[i].Digest = record.Digest(v.Value)
+		}
+	}
+	newcomers := slices.DeleteFunc(slices.Clone(r.Heads), func(h record.Head) bool { return !a.added[h.ID] })
+	found, err := a.tx.Past(r.Space, r.Key).Classify(r.Heads, newcomers)
+	if err != nil || found.Kind == "" {
+		return store.Conflict{}, err
+	}
+	conflict := store.Conflict{
+		Space: r.Space, Key: r.Key, Position: r.Changed,
+		Kind: found.Kind, Siblings: r.Heads.Siblings(), Heads: record.Heads{found.A, found.B},
+	}
+	return conflict, a.tx.LogConflict(conflict)
+}
+
+// announce tells the log of conflicts that have been committed.
+func (s *Server) announce(conflicts []store.Conflict) {
+	for _, c := range conflicts {
+		s.log.Info("conflict", "space", c.Space, "key", c.Key, "kind", c.Kind, "siblings", c.Siblings,
+			"a", c.Heads[0].Vector.String(), "b", c.Heads[1].Vector.String())
+	}
+}

@@ -1,0 +1,121 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/causeway/causeway/internal/sqldb"
+	"github.com/causeway/causeway/internal/wire"
+)
+
+// ServeHTTP serves the sync protocol and GET /healthz.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
+
+func (s *Server) routes() (http.Handler, error) {
+	mux := http.NewServeMux()
+	mux.Handle("POST "+wire.SyncPath, s.endpoint(s.handleSync))
+	mux.Handle("POST "+wire.JoinPath, s.endpoint(s.handleJoin))
+	mux.Handle("GET /healthz", s.endpoint(func(r *http.Request) (any, error) {
+		_, err := s.settings(r.Context())
+		return map[string]bool{"ready": true}, err
+	}))
+	mux.HandleFunc("GET /join", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		fmt.Fprintln(w, "This is a Causeway join link. On the device, run: causeway join 'THE WHOLE LINK'")
+	})
+	mux.Handle("/", s.endpoint(func(r *http.Request) (any, error) {
+		return nil, refusal(wire.NoEndpoint, "this Causeway server has no %.20s %.100q; it speaks version 1 of the protocol", r.Method, r.URL.Path)
+	}))
+	compress, err := gzhttp.NewWrapper(gzhttp.MinSize(wire.MinCompressBytes), gzhttp.ZstdCompressionLevel(int(zstd.SpeedDefault)))
+	if err != nil {
+		return nil, err
+	}
+	return compress(mux), nil
+}
+
+// endpoint serves what handle returns, or its error, as JSON.
+func (s *Server) endpoint(handle func(*http.Request) (any, error)) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Body = http.MaxBytesReader(w, r.Body, wire.MaxRequestBytes)
+		status := http.StatusOK
+		var body []byte
+		reply, err := handle(r)
+		if err == nil {
+			body, err = wire.Marshal(reply)
+		}
+		if err != nil {
+			failure := s.explain(err)
+			status = statuses[failure.Code]
+			body, _ = wire.Marshal(failure) // three strings
+		}
+		if status == http.StatusUnauthorized {
+			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+		w.WriteHeader(status)
+		_, _ = w.Write(body) // a device that misses the reply asks again
+	})
+}
+
+var statuses = map[wire.Code]int{
+	wire.BadRequest:   http.StatusBadRequest,
+	wire.UnknownToken: http.StatusUnauthorized,
+	wire.Revoked:      http.StatusUnauthorized,
+	wire.BadLink:      http.StatusForbidden,
+	wire.NoEndpoint:   http.StatusNotFound,
+	wire.OtherServer:  http.StatusConflict,
+	wire.OtherName:    http.StatusConflict,
+	wire.TooLarge:     http.StatusRequestEntityTooLarge,
+	wire.BadEncoding:  http.StatusUnsupportedMediaType,
+	wire.Internal:     http.StatusInternalServerError,
+	wire.DiskFailure:  http.StatusInsufficientStorage,
+}
+
+func refusal(code wire.Code, format string, args ...any) *wire.Error {
+	return &wire.Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// explain returns what a device is told of err. The details of the server's
+// own failures go to the log instead.
+func (s *Server) explain(err error) *wire.Error {
+	failure, refused := errors.AsType[*wire.Error](err)
+	switch {
+	case refused:
+	case errors.Is(err, sqldb.ErrDisk):
+		failure = refusal(wire.DiskFailure, "the server's disk is full or failing")
+	case errors.Is(err, sqldb.ErrDamaged):
+		failure = refusal(wire.Internal, "the server's store is damaged")
+	default:
+		failure = refusal(wire.Internal, "the server failed; its log says why")
+	}
+	if !refused && !errors.Is(err, context.Canceled) {
+		s.log.Error("request failed", "error", err)
+	}
+	failure.Server = s.id
+	return failure
+}
+
+// readRequest decodes a body that inflates to at most limit bytes.
+func readRequest(r *http.Request, limit int, message any) error {
+	body, err := wire.ReadBody(r.Body, r.Header.Get("Content-Encoding"), limit)
+	_, overlong := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case overlong, errors.Is(err, wire.ErrTooLarge):
+		return refusal(wire.TooLarge, "the request is too large: the limit is %d bytes, once inflated", limit)
+	case errors.Is(err, wire.ErrEncoding):
+		return refusal(wire.BadEncoding, "%v", err)
+	case err != nil:
+		return refusal(wire.BadRequest, "the request cannot be read: %v", err)
+	}
+	if err := wire.Unmarshal(body, message); err != nil {
+		return refusal(wire.BadRequest, "the request is not valid JSON for this endpoint: %.300v", err)
+	}
+	return nil
+}

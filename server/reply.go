@@ -1,0 +1,189 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/causeway/causeway/internal/store"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+)
+
+const (
+	// maxEchoBytes bounds the records of keys that were sent. Verdicts stop
+	// where they pass it, and the device sends the rest again.
+	maxEchoBytes = 8 << 20
+
+	maxPageRecords = 10_000
+)
+
+// A replier builds a round's reply from one snapshot.
+type replier struct {
+	*round
+	tx   store.Tx
+	page int // bytes left for changed records
+	echo int // bytes left for the records of keys that were sent
+}
+
+func (r *round) reply(ctx context.Context) (wire.SyncReply, error) {
+	reply := wire.SyncReply{Nonce: r.request.Nonce, ClockError: r.clockError, Spaces: map[string]wire.SpaceReply{}}
+	err := r.server.store.Read(ctx, func(tx store.Tx) error {
+		if _, err := authenticate(tx, r.tokenHash); err != nil {
+			return err
+		}
+		grants, err := tx.Grants(r.device)
+		if err != nil {
+			return err
+		}
+		for _, name := range r.spaces {
+			if _, ok := grants[name]; !ok {
+				space, _, err := tx.Space(name)
+				if err != nil {
+					return err
+				}
+				grants[name] = store.Grant{Space: space, Access: wire.None}
+			}
+		}
+		p := replier{r, tx, min(cmp.Or(r.request.Page, wire.MaxPageBytes), wire.MaxPageBytes), maxEchoBytes}
+		for _, name := range slices.Sorted(maps.Keys(grants)) {
+			news, err := p.space(grants[name])
+			if err != nil {
+				return err
+			}
+			if hasNews(r.request.Spaces[name], news) {
+				reply.Spaces[name] = news
+			}
+		}
+		return nil
+	})
+	return reply, err
+}
+
+func hasNews(asked wire.SpaceRequest, news wire.SpaceReply) bool {
+	return news.Access != asked.Access || news.Cursor != asked.Cursor || news.Rewind || news.More || len(news.Verdicts) > 0
+}
+
+func (p *replier) space(grant store.Grant) (news wire.SpaceReply, err error) {
+	asked, outcome := p.request.Spaces[grant.Name], p.outcomes[grant.Name]
+	news.Access = grant.Access
+
+	// The commit's head is checked too, in case the store went back since.
+	has := !outcome.rewind
+	for _, mark := range []wire.Mark{asked.Cursor.Head, outcome.head} {
+		if has {
+			if has, err = p.tx.Has(grant.Space, mark); err != nil {
+				return news, err
+			}
+		}
+	}
+	if !has {
+		p.server.log.Warn("rewind: the device has seen more than this store holds, and will send it back", "device", p.device, "space", grant.Name)
+		news.Rewind = true
+		return news, nil
+	}
+
+	if grant.Access == wire.None {
+		news.Verdicts = slices.Clip(outcome.verdicts)
+	} else if err := p.records(grant.Space, &news); err != nil {
+		return news, err
+	}
+	decided, err := decisions(p.tx, grant.Name, asked.Waiting)
+	news.Verdicts = append(news.Verdicts, decided...)
+	return news, err
+}
+
+// records adds the verdicts with the record of each key that was sent, and then
+// a page of the records that changed.
+func (p *replier) records(space store.Space, news *wire.SpaceReply) error {
+	batch, verdicts := p.batches[space.Name], p.outcomes[space.Name].verdicts
+	justSent := map[record.ID]bool{}
+	for _, v := range verdicts {
+		// One id with two verdicts is two edits, so its value must be spelled out.
+		_, repeated := justSent[v.ID]
+		justSent[v.ID] = v.Status == wire.Stored && !repeated
+	}
+	included := map[string]bool{}
+	include := func(change store.Change, budget *int) error {
+		r, err := p.record(change, justSent)
+		news.Records, included[r.Key] = append(news.Records, r), true
+		*budget -= r.Size()
+		return err
+	}
+
+	for i, verdict := range verdicts {
+		if key := batch[i].Key; verdict.Status == wire.Stored && !included[key] {
+			if p.echo <= 0 {
+				break
+			}
+			heads, err := p.tx.Heads(space.Name, key)
+			if err != nil {
+				return err
+			}
+			if err := include(store.Change{Record: store.Record{Space: space.Name, Key: key, Heads: heads}}, &p.echo); err != nil {
+				return err
+			}
+		}
+		news.Verdicts = append(news.Verdicts, verdict)
+	}
+
+	scanned := p.request.Spaces[space.Name].Cursor.Scanned
+	if scanned < space.Head.Position && p.page > 0 {
+		for change, err := range p.tx.Changes(space.Name, scanned, maxPageRecords) {
+			if err == nil && !included[change.Key] {
+				err = include(change, &p.page)
+			}
+			if err != nil {
+				return err
+			}
+			if scanned = change.Changed; p.page <= 0 {
+				break
+			}
+		}
+	}
+	// The version at the head is some record's last change, so a full scan ends there.
+	news.Cursor, news.More = wire.Cursor{Scanned: scanned, Head: space.Head}, scanned < space.Head.Position
+	news.Stamp = space.Stamp
+	return nil
+}
+
+// record returns a record as the device is to see it.
+func (p *replier) record(c store.Change, justSent map[record.ID]bool) (r wire.Record, err error) {
+	heads := c.Heads.For(p.device)
+	r = wire.Record{Key: c.Key, Held: len(c.Heads) - len(heads), Versions: make([]jsontext.Value, len(heads))}
+	inConflict := heads.Siblings() > 1
+	shown := record.Record{Space: c.Space, Key: c.Key}
+	for i, h := range heads {
+		body := c.Body
+		if h.ID != c.ID && (inConflict || !justSent[h.ID]) {
+			if body, err = p.tx.Body(c.Space, h.ID); err != nil {
+				return r, err
+			}
+		}
+		if r.Versions[i] = jsontext.Value(body); justSent[h.ID] {
+			r.Versions[i] = jsontext.Value(`"` + h.ID + `"`)
+		}
+		if inConflict {
+			var v record.Version
+			if err := json.Unmarshal(body, &v); err != nil {
+				return r, err
+			}
+			shown.Versions = append(shown.Versions, v)
+		}
+	}
+	if !inConflict {
+		return r, nil
+	}
+	past := p.tx.Past(c.Space, c.Key)
+	conflict, err := past.Classify(heads, heads)
+	if err != nil {
+		return r, err
+	}
+	r.Kind = conflict.Kind
+	r.Suggestion, err = past.Suggest(shown)
+	return r, err
+}

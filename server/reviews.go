@@ -1,0 +1,144 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/causeway/causeway/internal/store"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+)
+
+// A Review is an edit from a device that was not allowed to write to its space
+// when it delivered it. No other device sees it unless it is accepted.
+type Review struct {
+	Space string `json:"space"`
+	record.Version
+	Via      string    `json:"via"` // the device that delivered it
+	Received time.Time `json:"received"`
+	Rejected bool      `json:"rejected"`
+}
+
+// Reviews yields the edits that wait for review or were rejected, by space and
+// time received.
+func (s *Server) Reviews(ctx context.Context) iter.Seq2[Review, error] {
+	return stream(ctx, s, store.Tx.Reviews, func(_ store.Tx, r store.Review) (Review, error) {
+		return Review{r.Space, r.Version, r.Via, timeOf(r.Received), r.Rejected}, nil
+	})
+}
+
+// Accept puts edits that [Server.Reviews] gave into their logs, all or none, as
+// if they had just arrived. A rejected edit can still be accepted.
+func (s *Server) Accept(ctx context.Context, reviews ...Review) error {
+	// Causes first, so that each vector is checked against all that it replaces.
+	reviews = slices.SortedStableFunc(slices.Values(reviews), func(a, b Review) int { return cmp.Compare(a.Stamp, b.Stamp) })
+	var conflicts []store.Conflict
+	err := s.administer(ctx, func(tx store.Tx) error {
+		logs := map[string]*appender{}
+		for _, r := range reviews {
+			if logs[r.Space] == nil {
+				space, _, err := tx.Space(r.Space)
+				if err != nil {
+					return err
+				}
+				logs[r.Space] = s.appendTo(tx, space)
+			}
+			if err := logs[r.Space].accept(r); err != nil {
+				return err
+			}
+		}
+		conflicts = nil
+		for _, space := range slices.Sorted(maps.Keys(logs)) {
+			found, err := logs[space].finish()
+			if err != nil {
+				return err
+			}
+			conflicts = append(conflicts, found...)
+		}
+		return nil
+	})
+	if err == nil {
+		s.announce(conflicts)
+	}
+	return err
+}
+
+func (a *appender) accept(r Review) error {
+	kept, err := keptReview(a.tx, r)
+	if err != nil {
+		return err
+	}
+	verdict, err := a.add(newCandidate(kept.Version), kept.Via)
+	if err != nil {
+		return err
+	}
+	if verdict.Status != wire.Stored {
+		return fmt.Errorf("%s cannot be accepted: %s", r.ID, verdict.Reason)
+	}
+	return a.tx.RemoveReview(r.Space, r.ID)
+}
+
+// Reject turns down edits that [Server.Reviews] gave, all or none. The server
+// and the device that sent them both keep them, out of the record.
+func (s *Server) Reject(ctx context.Context, reviews ...Review) error {
+	return s.administer(ctx, func(tx store.Tx) error {
+		for _, r := range reviews {
+			if _, err := keptReview(tx, r); err != nil {
+				return err
+			}
+			if err := tx.Reject(r.Space, r.ID); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func keptReview(tx store.Tx, r Review) (store.Review, error) {
+	kept, found, err := tx.Review(r.Space, r.ID)
+	if err == nil && !found {
+		err = fmt.Errorf("%s is not waiting for review in %s", r.ID, r.Space)
+	}
+	return kept, err
+}
+
+// keepForReview is [appender.add] for a device that may not write. It keeps an
+// edit even for a space that the device seems never to have had, since a
+// restored store may have forgotten the grant.
+func (a *appender) keepForReview(c candidate, via string) (wire.Verdict, error) {
+	if verdict, err := a.known(c); err != nil || verdict.Status != "" {
+		return verdict, err
+	}
+	kept, found, err := a.tx.Review(a.space.Name, c.ID)
+	switch {
+	case err != nil:
+		return wire.Verdict{}, err
+	case !found:
+		err = a.tx.AddReview(store.Review{Version: c.Version, Space: a.space.Name, Via: via, Received: a.server.now().UnixMilli()})
+	case !kept.Same(c.Version):
+		return c.refuse(errIDTaken), nil
+	case kept.Rejected:
+		return c.verdict(wire.Rejected), nil
+	}
+	return c.verdict(wire.Review), err
+}
+
+// decisions returns a verdict on each of the ids that no longer waits for review.
+func decisions(tx store.Tx, space string, waiting []record.ID) (verdicts []wire.Verdict, err error) {
+	for _, id := range waiting {
+		switch kept, found, err := tx.Review(space, id); {
+		case err != nil:
+			return nil, err
+		case !found: // accepted, or lost in a restore
+			verdicts = append(verdicts, wire.Verdict{ID: id, Status: wire.Resend})
+		case kept.Rejected:
+			verdicts = append(verdicts, wire.Verdict{ID: id, Status: wire.Rejected})
+		}
+	}
+	return verdicts, nil
+}

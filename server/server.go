@@ -1,0 +1,136 @@
+// Package server is Causeway's sync server: an [http.Handler] over a store that
+// keeps every version, and the operator's methods for devices, conflicts and
+// reviews.
+//
+// It acknowledges an edit only once the edit would survive a power cut. Several
+// processes may open one data folder, so that one serves while others administer.
+package server
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/causeway/causeway/internal/sqldb"
+	"github.com/causeway/causeway/internal/store"
+	"github.com/causeway/causeway/internal/wire"
+)
+
+// ErrDamaged means that the store does not hold what was written to it.
+var ErrDamaged = sqldb.ErrDamaged
+
+// Options adjusts a server. The zero Options is right for most.
+type Options struct {
+	// MustExist makes Open fail with [io/fs.ErrNotExist] rather than create a store.
+	MustExist bool
+
+	// Logger hears of joins, conflicts, rewinds and failures, and never of a
+	// token or a value. Nil means [slog.Default].
+	Logger *slog.Logger
+
+	// Now and Rand stand in for [time.Now] and [crypto/rand.Reader] in
+	// simulations. They must be safe for concurrent use.
+	Now  func() time.Time
+	Rand io.Reader
+}
+
+// A Server syncs devices. It is safe for concurrent use.
+type Server struct {
+	id      string
+	store   *store.Store
+	handler http.Handler
+	waiters *waiters
+	log     *slog.Logger
+	now     func() time.Time
+	random  io.Reader
+}
+
+// Open opens the server whose data is in dir. If there is none, it creates one,
+// private to its owner.
+func Open(dir string, options Options) (*Server, error) {
+	s := &Server{log: options.Logger, now: options.Now, random: options.Rand}
+	if s.log == nil {
+		s.log = slog.Default()
+	}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	if s.random == nil {
+		s.random = rand.Reader
+	}
+	var err error
+	if s.handler, err = s.routes(); err != nil {
+		return nil, err
+	}
+	if s.store, err = store.Open(dir, !options.MustExist); err != nil {
+		return nil, err
+	}
+	if err := s.identify(context.Background()); err != nil {
+		return nil, errors.Join(err, s.store.Close())
+	}
+	s.waiters = newWaiters()
+	return s, nil
+}
+
+// identify reads the server's id, drawing one the first time.
+func (s *Server) identify(ctx context.Context) error {
+	settings, err := s.settings(ctx)
+	if s.id = settings.ID; err != nil || s.id != "" {
+		return err
+	}
+	id, err := wire.RandomText(s.random, wire.TagBytes)
+	if err != nil {
+		return err
+	}
+	if err := s.store.Write(ctx, func(tx store.Tx) error { return tx.SetID(id) }); err != nil {
+		return err
+	}
+	return s.identify(ctx)
+}
+
+func (s *Server) settings(ctx context.Context) (settings store.Settings, err error) {
+	err = s.store.Read(ctx, func(tx store.Tx) error {
+		settings, err = tx.Settings()
+		return err
+	})
+	return settings, err
+}
+
+// SetURL records where devices reach the server, for the join links that any
+// process makes from now on.
+func (s *Server) SetURL(ctx context.Context, url string) error {
+	url, err := wire.ParseURL(url)
+	if err != nil {
+		return err
+	}
+	if settings, err := s.settings(ctx); err != nil || settings.URL == url {
+		return err
+	}
+	return s.store.Write(ctx, func(tx store.Tx) error { return tx.SetURL(url) })
+}
+
+// administer makes a change that waiting devices must hear of, whichever
+// process they wait in.
+func (s *Server) administer(ctx context.Context, change func(store.Tx) error) error {
+	defer s.waiters.wakeAll()
+	return s.store.Write(ctx, func(tx store.Tx) error {
+		if err := change(tx); err != nil {
+			return err
+		}
+		return tx.CountChange()
+	})
+}
+
+// Drain answers at once every sync that waits for a change, now or later. Pass
+// it to [http.Server.RegisterOnShutdown], or they will hold up the shutdown.
+func (s *Server) Drain() { s.waiters.drain() }
+
+// Close drains the server and closes its store. Stop serving requests first.
+func (s *Server) Close() error {
+	s.Drain()
+	return s.store.Close()
+}

@@ -1,0 +1,145 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/causeway/causeway/internal/store"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+)
+
+const maxNonceBytes = 64
+
+// A round is one sync: a commit of what the device sent, then a reply that is
+// read from one snapshot.
+type round struct {
+	server    *Server
+	tokenHash string
+	device    string
+	request   wire.SyncRequest
+	spaces    []string // those of the request, in order
+	batches   map[string][]candidate
+
+	clockError int64
+	outcomes   map[string]outcome // set by commit, for each batch
+}
+
+func (s *Server) handleSync(r *http.Request) (any, error) {
+	ctx, arrived := r.Context(), s.now()
+	sync := round{server: s, tokenHash: bearerHash(r)}
+	// A stranger's body is never read.
+	if err := s.store.Read(ctx, func(tx store.Tx) (err error) {
+		sync.device, err = authenticate(tx, sync.tokenHash)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	if err := readRequest(r, wire.MaxRequestBytes, &sync.request); err != nil {
+		return nil, err
+	}
+	if err := sync.check(); err != nil {
+		return nil, refusal(wire.BadRequest, "%v", err)
+	}
+	if sync.request.Now != nil {
+		ahead := *sync.request.Now/1000 - arrived.Unix()
+		if max(ahead, -ahead) > int64(wire.MaxClockError/time.Second) {
+			sync.clockError = ahead
+		}
+	}
+	if err := sync.commit(ctx); err != nil {
+		return nil, err
+	}
+	return sync.await(ctx)
+}
+
+// check holds the request to its limits, and decodes its versions.
+func (r *round) check() error {
+	var versions, waiting int
+	for _, space := range r.request.Spaces {
+		versions, waiting = versions+len(space.Versions), waiting+len(space.Waiting)
+	}
+	switch {
+	case len(r.request.Nonce) > maxNonceBytes:
+		return fmt.Errorf("the nonce is longer than %d bytes", maxNonceBytes)
+	case r.request.Pending < 0 || r.request.Page < 0 || r.request.Wait < 0:
+		return fmt.Errorf("pending, page and wait cannot be negative")
+	case len(r.request.Spaces) > wire.MaxSpaces:
+		return fmt.Errorf("the request has %d spaces; the limit is %d", len(r.request.Spaces), wire.MaxSpaces)
+	case versions > wire.MaxVersions:
+		return fmt.Errorf("the request has %d versions; the limit is %d", versions, wire.MaxVersions)
+	case waiting > wire.MaxWaiting:
+		return fmt.Errorf("the request asks after %d versions; the limit is %d", waiting, wire.MaxWaiting)
+	}
+
+	r.spaces = slices.Sorted(maps.Keys(r.request.Spaces))
+	r.batches = map[string][]candidate{}
+	for _, space := range r.spaces {
+		if err := record.CheckName(space); err != nil {
+			return err
+		}
+		for i, text := range r.request.Spaces[space].Versions {
+			c := decodeVersion(text)
+			if c.ID == "" {
+				return fmt.Errorf("version %d of %s has no id to which a verdict could refer", i+1, space)
+			}
+			r.batches[space] = append(r.batches[space], c)
+		}
+	}
+	return nil
+}
+
+func decodeVersion(text jsontext.Value) candidate {
+	var v record.Version
+	if err := json.Unmarshal(text, &v); err != nil {
+		var named struct {
+			ID record.ID `json:"id"`
+		}
+		_ = wire.Unmarshal(text, &named) // the caller refuses a version with no id
+		return candidate{Version: record.Version{ID: named.ID}, invalid: fmt.Errorf("it is malformed: %.300v", err)}
+	}
+	return newCandidate(v)
+}
+
+func newCandidate(v record.Version) candidate {
+	c := candidate{Version: v, invalid: v.Check()}
+	if c.invalid == nil {
+		c.body, c.invalid = json.Marshal(v)
+	}
+	return c
+}
+
+// await returns the reply as soon as it has news, or once the wait is over.
+func (r *round) await(ctx context.Context) (wire.SyncReply, error) {
+	if r.request.Wait == 0 {
+		return r.reply(ctx)
+	}
+	waiters := r.server.waiters
+	waiters.polling.Do(func() { go r.server.pollAdmin() })
+	// Listen before looking, so that no change falls between the two.
+	changed, remove := waiters.add(r.spaces)
+	defer remove()
+	over := time.After(time.Duration(min(r.request.Wait, int(wire.MaxWait/time.Second))) * time.Second)
+	for {
+		reply, err := r.reply(ctx)
+		if err != nil || len(reply.Spaces) > 0 {
+			return reply, err
+		}
+		select {
+		case <-changed:
+		case <-over:
+			return r.reply(ctx)
+		case <-waiters.drained.Done():
+			return r.reply(ctx)
+		case <-ctx.Done():
+			return reply, ctx.Err()
+		}
+	}
+}
