@@ -1,0 +1,104 @@
+// Package client is a Causeway device: a local store of JSON records that can be
+// read and edited offline, an outbox of the edits, and sync with a server.
+//
+// A write takes the [Record] that a read returned, and replaces only the
+// versions that the read showed. An edit that arrived in between is kept beside
+// it, as a conflict for a person or the app to resolve.
+//
+// A [Device] is safe for concurrent use, and several processes may open one folder.
+package client
+
+import (
+	"cmp"
+	"crypto/rand"
+	_ "embed"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/causeway/causeway/internal/sqldb"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+)
+
+// Errors of reading and writing. Test for them with [errors.Is].
+var (
+	ErrConflict  = record.ErrConflict
+	ErrNotFound  = record.ErrNotFound
+	ErrNotJoined = errors.New("this device has not joined a server")
+	ErrNoAccess  = errors.New("this device has no access")
+	ErrReadOnly  = errors.New("this device may only read")
+	ErrDamaged   = sqldb.ErrDamaged
+)
+
+// Access is what a device may do in a space.
+type Access = wire.Access
+
+// The levels of access. Write includes Read.
+const (
+	None  = wire.None
+	Read  = wire.Read
+	Write = wire.Write
+)
+
+// DefaultTimeout is the default for [Options.Timeout].
+const DefaultTimeout = 30 * time.Second
+
+// Options adjusts a device. The zero Options is right for most.
+type Options struct {
+	// MustExist makes Open fail with [io/fs.ErrNotExist] rather than create a store.
+	MustExist bool
+
+	// Timeout is how long the server may stay silent. An upload gets that much
+	// again for each 128 KiB, so a slow link that keeps moving is not cut off.
+	Timeout time.Duration
+
+	// Progress, if set, is called after each round trip of a sync, with the
+	// totals so far.
+	Progress func(Report)
+
+	// Transport carries requests. Nil means [http.DefaultTransport].
+	Transport http.RoundTripper
+
+	// Now and Rand stand in for [time.Now] and [crypto/rand.Reader] in
+	// simulations. They must be safe for concurrent use.
+	Now  func() time.Time
+	Rand io.Reader
+}
+
+// A Device is an open device folder.
+type Device struct {
+	db      *sqldb.DB
+	options Options
+	written signal
+}
+
+//go:embed schema1.sql
+var schema1 string
+
+var format = sqldb.Format{
+	File:          "device.db",
+	ApplicationID: 'C'<<24 | 'W'<<16 | 'D'<<8 | 'V',
+	Migrations:    []string{schema1},
+}
+
+// Open opens the device whose data is in dir. If there is none, it creates one,
+// private to its owner, that must then [Device.Join] a server.
+func Open(dir string, options Options) (*Device, error) {
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Rand == nil {
+		options.Rand = rand.Reader
+	}
+	db, err := sqldb.Open(dir, format, !options.MustExist)
+	if err != nil {
+		return nil, err
+	}
+	return &Device{db: db, options: options}, nil
+}
+
+// Close closes the store. Every edit is durable already.
+func (d *Device) Close() error { return d.db.Close() }

@@ -1,0 +1,108 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/causeway/causeway/internal/sqldb"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
+)
+
+// A request is one sync request, and what the device needs to apply its reply.
+type request struct {
+	wire.SyncRequest
+	from    self // as it was when the request was made
+	batch   []*outgoing
+	bytes   int // of the batch
+	waiting []entry
+}
+
+// An outgoing is a version in a batch.
+type outgoing struct {
+	entry
+	body    sqldb.Sealed
+	version record.Version // decoded with the reply, if it was stored
+}
+
+// prepare reads the next request from one snapshot.
+func (s *session) prepare(ctx context.Context) (*request, error) {
+	r := &request{}
+	r.Spaces = map[string]wire.SpaceRequest{}
+	var err error
+	if r.Nonce, err = wire.RandomText(s.device.options.Rand, wire.TagBytes); err != nil {
+		return nil, err
+	}
+	return r, s.device.view(ctx, func(tx *Tx) error {
+		if r.from = tx.self; r.from.name == "" {
+			return ErrNotJoined
+		}
+		s.pace.start(r.from.budget)
+		if s.pace.page < wire.MaxPageBytes {
+			r.Page = s.pace.page
+		}
+		if err := s.fill(tx, r); err != nil {
+			return err
+		}
+		r.Now = new(tx.options.Now().UnixMilli())
+		return r.addSpaces(tx)
+	})
+}
+
+// fill adds the batch, the count of all that is pending, and the edits to ask after.
+func (s *session) fill(tx *Tx, r *request) (err error) {
+	rows := tx.sql.Rows(`SELECT seq, space, key, id, body FROM outbox WHERE state = 'pending' AND seq > ? ORDER BY seq`, s.after)
+	for o, err := range sqldb.Scan(rows, func(o *outgoing) []any { return append(o.columns(), &o.body) }) {
+		if err != nil {
+			return err
+		}
+		if s.probing || len(r.batch) == wire.MaxVersions || len(r.batch) > 0 && r.bytes+len(o.body) > s.pace.batch {
+			break
+		}
+		r.batch, r.bytes = append(r.batch, &o), r.bytes+len(o.body)
+	}
+	// Counting at every round would make a long backlog take quadratic time.
+	if s.report.Pending <= len(r.batch) {
+		if s.report.Pending, err = tx.count(Pending); err != nil {
+			return err
+		}
+	}
+	r.Pending = s.report.Pending
+	// If there are too many to ask after at once, they take turns.
+	r.waiting, err = sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE state = 'review' ORDER BY seq <= ?, seq LIMIT ?`,
+		tx.self.asked, wire.MaxWaiting), (*entry).columns)
+	return err
+}
+
+func (r *request) addSpaces(tx *Tx) error {
+	spaces, err := tx.allSpaces()
+	if err != nil {
+		return err
+	}
+	versions, waiting := map[string][]jsontext.Value{}, map[string][]record.ID{}
+	for _, o := range r.batch {
+		versions[o.space] = append(versions[o.space], jsontext.Value(o.body))
+	}
+	for _, e := range r.waiting {
+		waiting[e.space] = append(waiting[e.space], e.id)
+	}
+	for _, s := range spaces {
+		if s.access != None || versions[s.name] != nil || waiting[s.name] != nil {
+			r.Spaces[s.name] = wire.SpaceRequest{Access: s.access, Cursor: s.cursor, Versions: versions[s.name], Waiting: waiting[s.name]}
+		}
+	}
+	return nil
+}
+
+// exchange sends r, and returns the server's reply to that very request.
+func (d *Device) exchange(ctx context.Context, r *request) (reply wire.SyncReply, err error) {
+	if err := d.post(ctx, r.from, wire.SyncPath, time.Duration(r.Wait)*time.Second, r.SyncRequest, &reply); err != nil {
+		return reply, err
+	}
+	if reply.Nonce != r.Nonce {
+		return reply, impostor(r.from)
+	}
+	return reply, nil
+}

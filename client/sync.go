@@ -1,0 +1,194 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/causeway/causeway/internal/wire"
+)
+
+// ErrUndelivered means that a sync fetched everything and delivered all that it
+// could, but that some edits are still on this device alone. See [Device.Outbox].
+var ErrUndelivered = errors.New("some edits were not delivered")
+
+// A Report is what a sync did.
+type Report struct {
+	Sent     int      `json:"sent"`              // edits that the server put in its log
+	Received int      `json:"received"`          // records that it sent
+	Pending  int      `json:"pending"`           // edits still to send
+	Rewound  []string `json:"rewound,omitempty"` // spaces that the server had lost part of, and was given back
+	Lost     []string `json:"lost,omitempty"`    // spaces to which the device no longer has access
+}
+
+// A session is a series of round trips that learn from each other.
+type session struct {
+	device *Device
+	report Report
+	pace   pace
+
+	after   int64 // pending edits up to this one are too large to get through
+	stuck   error // why, for the first of them
+	probing bool  // send no edits, to see whether anything gets through at all
+}
+
+// Bounds on the round trips of one sync that bring it no nearer to its end.
+const (
+	maxRewinds    = 8   // replies that ask for a rewind
+	maxLateRounds = 3   // for edits saved since it began
+	maxOvertakes  = 100 // replies in a row that another sync made stale
+)
+
+func (d *Device) newSession() *session { return &session{device: d, after: math.MinInt64} }
+
+// Sync delivers the outbox and fetches what has changed, in one round trip if
+// there is little. It returns nil only if every edit saved before the call was
+// delivered, and everything was fetched. After an error, what was done stays
+// done, and the next call goes on from there.
+func (d *Device) Sync(ctx context.Context) (Report, error) { return d.newSession().sync(ctx, 0) }
+
+// sync is [Device.Sync]. If there is nothing to do, it first waits that long
+// for a change on either side.
+func (s *session) sync(ctx context.Context, wait time.Duration) (Report, error) {
+	s.report, s.probing = Report{}, false
+	err := s.rounds(ctx, wait)
+	if err == nil {
+		err = s.undelivered(ctx)
+	}
+	if err != nil && ctx.Err() == nil && !errors.Is(err, ErrNotJoined) {
+		s.noteProblem(ctx, err)
+	}
+	return s.report, err
+}
+
+func (s *session) rounds(ctx context.Context, wait time.Duration) error {
+	var rewinds, lateRounds, overtakes int
+	began := int64(-1) // the last change before the sync
+	for ; ; wait = 0 {
+		r, err := s.prepare(ctx)
+		if err != nil {
+			return err
+		}
+		if began < 0 {
+			began = r.from.changes
+		}
+		out, err := s.round(ctx, r, wait)
+		if errors.Is(err, errOvertaken) && overtakes < maxOvertakes {
+			overtakes, s.report.Pending = overtakes+1, 0
+			continue
+		} else if err != nil && s.backDown(r, err) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		overtakes = 0
+
+		if len(out.Rewound) > 0 {
+			rewinds++
+		} else if out.answered == 0 && !out.moved && (len(r.batch) > 0 || out.more) {
+			return badReply("it neither judges an edit nor moves a cursor")
+		}
+		if rewinds > maxRewinds {
+			return errors.New("the server keeps going back in time; do several with different data share its address?")
+		}
+		next, err := s.nextPending(ctx)
+		switch {
+		case err != nil:
+			return err
+		case out.more || out.decided && len(r.waiting) == wire.MaxWaiting || next <= began:
+		case next == math.MaxInt64 || lateRounds == maxLateRounds:
+			return nil
+		default:
+			lateRounds++
+		}
+	}
+}
+
+// round makes one round trip and applies the reply.
+func (s *session) round(ctx context.Context, r *request, wait time.Duration) (outcome, error) {
+	reply, err := s.exchangeOrWait(ctx, r, wait)
+	if err != nil {
+		return outcome{}, err
+	}
+	out, err := s.device.apply(ctx, r, reply)
+	if err != nil {
+		return outcome{}, err
+	}
+
+	s.pace.grow()
+	s.probing = false
+	total := &s.report
+	total.Sent, total.Received, total.Pending = total.Sent+out.Sent, total.Received+out.Received, total.Pending-out.answered
+	total.Rewound, total.Lost = append(total.Rewound, out.Rewound...), append(total.Lost, out.Lost...)
+	if out.resend { // these may be anywhere in the outbox, so start over and count again
+		s.after, s.stuck, total.Pending = math.MinInt64, nil, 0
+	}
+	if progress := s.device.options.Progress; progress != nil {
+		progress(*total)
+	}
+	return out, nil
+}
+
+// nextPending returns the seq of the next edit to send, or math.MaxInt64.
+func (s *session) nextPending(ctx context.Context) (next int64, err error) {
+	next = math.MaxInt64
+	err = s.device.view(ctx, func(tx *Tx) error {
+		_, err := tx.sql.Row(`SELECT seq FROM outbox WHERE state = 'pending' AND seq > ? ORDER BY seq LIMIT 1`, s.after).Find(&next)
+		return err
+	})
+	return next, err
+}
+
+// backDown makes the next request smaller if that may help, and reports whether it did.
+func (s *session) backDown(r *request, err error) bool {
+	failure, ok := errors.AsType[*setback](err)
+	if !ok || failure.cause == timedOut { // the next sync starts smaller; this one has taken long enough
+		return false
+	}
+	heavy := len(r.batch) > 0 && (failure.cause == tooLarge || r.bytes > minBudget)
+	switch {
+	case failure.cause == cutShort && s.pace.page > minBudget:
+		s.pace.shrinkPage()
+	case heavy && len(r.batch) > 1:
+		s.pace.shrinkBatch(r.bytes)
+	case heavy:
+		o := r.batch[0]
+		if s.after, s.probing = o.seq, true; s.stuck == nil {
+			s.stuck = fmt.Errorf("the edit of %s/%s, of %d bytes, does not get through: %w", o.space, o.key, r.bytes, err)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// undelivered returns an error if edits are refused or stuck.
+func (s *session) undelivered(ctx context.Context) error {
+	return s.device.view(ctx, func(tx *Tx) (err error) {
+		if s.report.Pending, err = tx.count(Pending); err != nil {
+			return err
+		}
+		if s.stuck != nil {
+			return fmt.Errorf("%w: %w", ErrUndelivered, s.stuck)
+		}
+		var e Edit
+		if found, err := tx.sql.Row(selectEdits + `WHERE state = 'refused' ORDER BY seq LIMIT 1`).Find(e.columns()...); !found {
+			return err
+		}
+		return fmt.Errorf("%w: the server refused the edit of %s/%s: %s", ErrUndelivered, e.Space, e.Key, e.Reason)
+	})
+}
+
+// noteProblem keeps the cause for [Device.Status]. If it cannot, the caller
+// still has the error itself.
+func (s *session) noteProblem(ctx context.Context, problem error) {
+	_ = s.device.Transact(ctx, func(tx *Tx) error {
+		tx.self.problem = problem.Error()
+		if failure, ok := errors.AsType[*setback](problem); ok && failure.cause == timedOut {
+			tx.self.budget = max(minBudget, min(s.pace.batch, s.pace.page)/4)
+		}
+		return nil
+	})
+}
