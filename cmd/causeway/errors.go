@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/causeway/causeway/client"
+	"github.com/causeway/causeway/internal/importer"
+	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/server"
+)
+
+// A usageError is a command line that makes no sense.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+const newLink = "get a new link from `causeway device add NAME` on the server"
+
+var remedies = []struct {
+	cause  error
+	remedy string
+}{
+	{client.ErrConflict, "See them with `causeway get`, then merge with `causeway resolve` or `causeway edit`."},
+	{client.ErrNotJoined, "Run `causeway join LINK`."},
+	{client.ErrNoAccess, "`causeway status` lists its spaces; `causeway sync` fetches any new grant."},
+	{client.ErrReadOnly, "The operator can change that with `causeway device grant`."},
+	{client.ErrShutOut, "Its edits are kept. To deliver them, " + newLink + ", and run `causeway join LINK` here."},
+	{client.ErrOtherServer, "To move this device and upload all that it holds, run `causeway join --move LINK` with a link from that server."},
+	{client.ErrOtherName, "Use another --dir for another device, or `causeway join --move LINK` to rename this one."},
+	{client.ErrUndelivered, "They are kept on this device; see `causeway outbox`."},
+	{client.ErrUnreachable, "Nothing is lost; try again when there is a connection."},
+	{client.ErrDamaged, "Keep a copy of the folder. For the way back, see \"A damaged store\" in docs/server.md."},
+	{importer.ErrDiffers, "Pass --update to change such records, or --keep to leave them and import the rest."},
+	{server.ErrNoDevice, "`causeway device list` has the names."},
+}
+
+// explain returns the cause of err and, on a second line, the way out.
+func explain(err error) string {
+	if errors.Is(err, context.Canceled) {
+		return "interrupted"
+	}
+	if said, ok := errors.AsType[*wire.Error](err); ok && said.Code == wire.BadLink {
+		return err.Error() + "; " + newLink
+	}
+	for _, r := range remedies {
+		if errors.Is(err, r.cause) {
+			return err.Error() + "\n" + r.remedy
+		}
+	}
+	return err.Error()
+}
