@@ -170,12 +170,13 @@ func (a *applier) records(stored []*outgoing, judged []string) error {
 	for _, r := range a.news.Records {
 		fresh, received, err := a.decode(r)
 		if err != nil {
-			return badReply("record %.100q: %w", r.Key, err)
+			return badReply("%w", err)
 		}
-		if err := a.pull(a.space.name, r.Key, fresh, delivered[r.Key]); err != nil {
+		key := fresh.Versions[0].Key
+		if err := a.pull(a.space.name, key, fresh, delivered[key]); err != nil {
 			return err
 		}
-		if delete(delivered, r.Key); received {
+		if delete(delivered, key); received {
 			a.out.Received++
 		}
 	}
@@ -199,18 +200,20 @@ func (a *applier) decode(r wire.Record) (fresh pulled, received bool, err error)
 		v := &fresh.Versions[i]
 		if text.Kind() != '"' {
 			received, err = true, json.Unmarshal(text, v)
-		} else if o := a.sent[record.ID(text[1:len(text)-1])]; o != nil {
+		} else if o := a.sent[record.ID(text[1:len(text)-1])]; o != nil && o.version.ID != "" {
+			*v = o.version
+		} else if o != nil { // its verdict is yet to come
 			err = json.Unmarshal(o.body, v)
 		}
 		if err != nil {
 			return fresh, false, err
 		}
-		if v.ID.Check() != nil || v.Key != r.Key || v.Deleted == (v.Value != nil) {
+		if v.ID.Check() != nil || v.Key == "" || v.Key != fresh.Versions[0].Key || v.Deleted == (v.Value != nil) {
 			return fresh, false, errors.New("a version is malformed")
 		}
 	}
 	if len(r.Versions) == 0 {
-		return fresh, false, errors.New("it has no versions")
+		return fresh, false, errors.New("a record has no versions")
 	}
 	return fresh, received, nil
 }

@@ -138,12 +138,16 @@ func (tx *Tx) rebuild(space, key string, r row, before record.Heads, delivered [
 	}
 	all, hidden := slices.Clone(r.Versions), map[record.ID]bool{}
 	for _, e := range edits {
+		was := e
 		// What names it may be gone by the next pull, so the fact is noted now.
-		if named[e.ID] && !e.replaced {
-			if err := tx.sql.Exec(`UPDATE outbox SET replaced = TRUE WHERE seq = ?`, e.seq); err != nil {
+		e.replaced = e.replaced || named[e.ID]
+		if e.State != Pending && slices.ContainsFunc(r.Versions, e.Same) {
+			e.State, e.Reason = Pending, "" // it reached the log after all; sending it gets that verdict
+		}
+		if e.replaced != was.replaced || e.State != was.State {
+			if err := tx.sql.Exec(`UPDATE outbox SET replaced = ?, state = ?, reason = ? WHERE seq = ?`, e.replaced, e.State, e.Reason, e.seq); err != nil {
 				return err
 			}
-			e.replaced = true
 		}
 		if e.State == Pending || e.State != Rejected && !e.replaced {
 			all, hidden[e.ID] = append(all, e.Version), e.replaced

@@ -59,7 +59,7 @@ func (d *Device) post(ctx context.Context, who self, path string, wait time.Dura
 	if err != nil {
 		return err
 	}
-	body, encoding := wire.Compress(body)
+	body, encoding := wire.Compress(body, "zstd")
 
 	var connected, silent atomic.Bool
 	attempt, cancel := context.WithCancel(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{

@@ -122,27 +122,37 @@ func (s side) unchangedSince(other int) bool {
 
 // merge returns the merged value at path, or nil if there is none or it clashes.
 func (s *Suggestion) merge(path jsontext.Pointer, sides []side) (json.RawMessage, error) {
-	var left []json.RawMessage
+	var all, left []json.RawMessage
 	next := slices.Clone(sides)
 	for i, a := range sides {
-		for j, b := range sides {
-			if !next[i].lost && !b.lost && a.unchangedSince(j) && !Equal(a.value, b.value) {
-				next[i].lost = true
-			}
+		if a.lost {
+			continue
 		}
-		if !next[i].lost {
+		overtaken := false
+		for j, b := range sides {
+			overtaken = overtaken || !b.lost && a.unchangedSince(j) && !Equal(a.value, b.value)
+		}
+		if all = append(all, a.value); !overtaken {
 			left = append(left, a.value)
 		}
+		// An object is judged again in each field, where it may yet overtake a third side.
+		next[i].lost = !isObject(a.value)
+	}
+	if len(left) == 0 { // each overtakes another, in a ring
+		left = all
 	}
 	switch {
-	case len(left) == 0: // each overtakes another, in a ring
-	case !slices.ContainsFunc(left[1:], func(v json.RawMessage) bool { return !Equal(v, left[0]) }):
-		return left[0], nil
-	case !slices.ContainsFunc(left, func(v json.RawMessage) bool { return !isObject(v) }):
+	case !allEqual(all) && !slices.ContainsFunc(left, func(v json.RawMessage) bool { return !isObject(v) }):
 		return s.mergeFields(path, next)
+	case allEqual(left):
+		return left[0], nil
 	}
 	s.Clashes = append(s.Clashes, string(path))
 	return nil, nil
+}
+
+func allEqual(values []json.RawMessage) bool {
+	return !slices.ContainsFunc(values[1:], func(v json.RawMessage) bool { return !Equal(v, values[0]) })
 }
 
 func (s *Suggestion) mergeFields(path jsontext.Pointer, sides []side) (json.RawMessage, error) {

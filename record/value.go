@@ -50,7 +50,13 @@ func tooDeep(value []byte) bool {
 // order of fields. Numbers are compared digit for digit, so 1.0 is not 1. A nil
 // value, which stands for a deletion, equals only another.
 func Equal(a, b json.RawMessage) bool {
-	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))
+	return bytes.Equal(a, b) || !(oneSpelling(a) && oneSpelling(b)) && bytes.Equal(canonical(a), canonical(b))
+}
+
+// oneSpelling reports whether value is sure to be its own canonical form.
+func oneSpelling(value json.RawMessage) bool {
+	return len(value) == 0 || value[0] != '{' && value[0] != '[' &&
+		len(bytes.TrimSpace(value)) == len(value) && bytes.IndexByte(value, '\\') < 0
 }
 
 // canonical returns the same bytes for all values that are [Equal].

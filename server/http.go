@@ -7,9 +7,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/klauspost/compress/gzhttp"
-	"github.com/klauspost/compress/zstd"
-
 	"github.com/causeway/causeway/internal/sqldb"
 	"github.com/causeway/causeway/internal/wire"
 )
@@ -17,7 +14,7 @@ import (
 // ServeHTTP serves the sync protocol and GET /healthz.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.handler.ServeHTTP(w, r) }
 
-func (s *Server) routes() (http.Handler, error) {
+func (s *Server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST "+wire.SyncPath, s.endpoint(s.handleSync))
 	mux.Handle("POST "+wire.JoinPath, s.endpoint(s.handleJoin))
@@ -32,11 +29,7 @@ func (s *Server) routes() (http.Handler, error) {
 	mux.Handle("/", s.endpoint(func(r *http.Request) (any, error) {
 		return nil, refusal(wire.NoEndpoint, "this Causeway server has no %.20s %.100q; it speaks version 1 of the protocol", r.Method, r.URL.Path)
 	}))
-	compress, err := gzhttp.NewWrapper(gzhttp.MinSize(wire.MinCompressBytes), gzhttp.ZstdCompressionLevel(int(zstd.SpeedDefault)))
-	if err != nil {
-		return nil, err
-	}
-	return compress(mux), nil
+	return mux
 }
 
 // endpoint serves what handle returns, or its error, as JSON.
@@ -56,6 +49,10 @@ func (s *Server) endpoint(handle func(*http.Request) (any, error)) http.Handler 
 		}
 		if status == http.StatusUnauthorized {
 			w.Header().Set("WWW-Authenticate", "Bearer")
+		}
+		body, encoding := wire.Compress(body, r.Header.Get("Accept-Encoding"))
+		if encoding != "" {
+			w.Header().Set("Content-Encoding", encoding)
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))

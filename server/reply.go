@@ -110,7 +110,7 @@ func (p *replier) records(space store.Space, news *wire.SpaceReply) error {
 	included := map[string]bool{}
 	include := func(change store.Change, budget *int) error {
 		r, err := p.record(change, justSent)
-		news.Records, included[r.Key] = append(news.Records, r), true
+		news.Records, included[change.Key] = append(news.Records, r), true
 		*budget -= r.Size()
 		return err
 	}
@@ -154,7 +154,7 @@ func (p *replier) records(space store.Space, news *wire.SpaceReply) error {
 // record returns a record as the device is to see it.
 func (p *replier) record(c store.Change, justSent map[record.ID]bool) (r wire.Record, err error) {
 	heads := c.Heads.For(p.device)
-	r = wire.Record{Key: c.Key, Held: len(c.Heads) - len(heads), Versions: make([]jsontext.Value, len(heads))}
+	r = wire.Record{Held: len(c.Heads) - len(heads), Versions: make([]jsontext.Value, len(heads))}
 	inConflict := heads.Siblings() > 1
 	shown := record.Record{Space: c.Space, Key: c.Key}
 	for i, h := range heads {

@@ -63,16 +63,13 @@ func Open(dir string, options Options) (*Server, error) {
 		s.random = rand.Reader
 	}
 	var err error
-	if s.handler, err = s.routes(); err != nil {
-		return nil, err
-	}
 	if s.store, err = store.Open(dir, !options.MustExist); err != nil {
 		return nil, err
 	}
 	if err := s.identify(context.Background()); err != nil {
 		return nil, errors.Join(err, s.store.Close())
 	}
-	s.waiters = newWaiters()
+	s.handler, s.waiters = s.routes(), newWaiters()
 	return s, nil
 }
 

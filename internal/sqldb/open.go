@@ -41,8 +41,8 @@ type Format struct {
 // A DB is an open file. It is safe for concurrent use.
 type DB struct {
 	path    string
-	writer  *sql.DB // one connection, so that writers in a process queue fairly
-	readers *sql.DB
+	writer  *pool // of one, so that the writers in a process queue fairly
+	readers *pool
 	group   group
 }
 
@@ -81,7 +81,7 @@ func connect(path string) (*DB, error) {
 	const settings = "mode=rw&_pragma=busy_timeout(60000)&_pragma=synchronous(full)&_pragma=fullfsync(on)"
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings}
 	writer, err := sql.Open("sqlite", file.String()+
-		"&_txlock=immediate&_pragma=cache_size(-8192)&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)")
+		"&_pragma=cache_size(-8192)&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)")
 	if err != nil {
 		return nil, err
 	}
@@ -89,10 +89,10 @@ func connect(path string) (*DB, error) {
 	if err != nil {
 		return nil, errors.Join(err, writer.Close())
 	}
-	writer.SetMaxOpenConns(1)
-	readers.SetMaxOpenConns(maxReaders)
-	readers.SetMaxIdleConns(maxReaders)
-	return &DB{path: path, writer: writer, readers: readers, group: group{turn: make(chan struct{}, 1)}}, nil
+	return &DB{
+		path: path, writer: newPool(writer, 1, "BEGIN IMMEDIATE"), readers: newPool(readers, maxReaders, "BEGIN"),
+		group: group{turn: make(chan struct{}, 1)},
+	}, nil
 }
 
 // createFile builds the file under another name and then moves it into place.
@@ -122,7 +122,7 @@ func createFile(path string, format Format) (err error) {
 	if err != nil {
 		return err
 	}
-	_, err = db.writer.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA journal_mode = wal", format.ApplicationID))
+	_, err = db.writer.db.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA journal_mode = wal", format.ApplicationID))
 	if err := errors.Join(db.explain(err), db.Close()); err != nil {
 		return err
 	}
@@ -186,13 +186,24 @@ func (db *DB) migrate(format Format) error {
 		if err := inspect(tx); err != nil { // another process may have been first
 			return err
 		}
-		_, err := tx.tx.Exec(strings.Join(format.Migrations[version:], ";\n") + fmt.Sprintf(";\nPRAGMA user_version = %d", latest))
+		_, err := tx.conn.ExecContext(context.Background(), strings.Join(format.Migrations[version:], ";\n")+fmt.Sprintf(";\nPRAGMA user_version = %d", latest))
 		return err
 	})
 }
 
-// Close closes the file.
-func (db *DB) Close() error { return errors.Join(db.readers.Close(), db.writer.Close()) }
+// Read runs fn on a snapshot, alongside other readers and a writer.
+func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
+	return db.explain(db.readers.run(ctx, fn))
+}
+
+// Write runs fn as the only writer among all processes. It returns nil once the
+// changes would survive a power cut. If fn fails, nothing changes.
+func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
+	return db.explain(db.writer.run(ctx, fn))
+}
+
+// Close closes the file. Transactions that have begun run to their end.
+func (db *DB) Close() error { return errors.Join(db.readers.close(), db.writer.close()) }
 
 // explain gives SQLite's errors a cause that a person can act on.
 func (db *DB) explain(err error) error {

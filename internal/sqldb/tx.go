@@ -7,49 +7,21 @@ import (
 	"iter"
 )
 
-// A Tx is a transaction. It prepares each statement once. It is not safe for
-// concurrent use, and a query must not run again while its rows are being read.
+// A Tx is a transaction. It is not safe for concurrent use, and a query must not
+// run again while its rows are being read. Statements are prepared once and
+// kept, so their texts must come from a fixed set.
 type Tx struct {
-	tx         *sql.Tx
-	statements map[string]*sql.Stmt
+	conn       *sql.Conn
+	statements map[string]*sql.Stmt // they last as long as the connection
 }
 
-// Read runs fn on a snapshot, alongside other readers and a writer.
-func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
-	return db.explain(run(ctx, db.readers, fn))
-}
-
-// Write runs fn as the only writer among all processes. It returns nil once the
-// changes would survive a power cut. If fn fails, nothing changes.
-func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	return db.explain(run(ctx, db.writer, fn))
-}
-
-func run(ctx context.Context, pool *sql.DB, fn func(*Tx) error) error {
-	conn, err := pool.Conn(ctx)
-	if err != nil {
-		return err
+func (t *Tx) prepare(query string) (*sql.Stmt, error) {
+	if statement := t.statements[query]; statement != nil {
+		return statement, nil
 	}
-	defer conn.Close()
 	// A context that can end would cost a goroutine for each statement.
-	tx, err := conn.BeginTx(context.Background(), nil)
-	if err != nil {
-		return err
-	}
-	defer tx.Rollback()
-	if err := fn(&Tx{tx: tx, statements: map[string]*sql.Stmt{}}); err != nil {
-		return err
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return tx.Commit()
-}
-
-func (t *Tx) prepare(query string) (_ *sql.Stmt, err error) {
-	statement := t.statements[query]
-	if statement == nil {
-		statement, err = t.tx.Prepare(query)
+	statement, err := t.conn.PrepareContext(context.Background(), query)
+	if err == nil {
 		t.statements[query] = statement
 	}
 	return statement, err

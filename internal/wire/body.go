@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -22,15 +24,15 @@ var (
 	ErrEncoding = errors.New("the Content-Encoding must be gzip, zstd or none")
 )
 
-// MinCompressBytes is the size below which compression costs more than it saves.
-const MinCompressBytes = 256
+// minCompressBytes is the size below which compression costs more than it saves.
+const minCompressBytes = 256
 
 // maxWindowBytes is the most that RFC 9659 lets zstd use over HTTP.
 const maxWindowBytes = 8 << 20
 
 // The envelope lets through what only one version may be guilty of. Versions
 // are then decoded strictly, one by one.
-var envelope = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+var envelope = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
 // Marshal returns a message as JSON.
 func Marshal(message any) ([]byte, error) { return json.Marshal(message, envelope) }
@@ -38,17 +40,47 @@ func Marshal(message any) ([]byte, error) { return json.Marshal(message, envelop
 // Unmarshal reads a message from JSON.
 func Unmarshal(body []byte, message any) error { return json.Unmarshal(body, message, envelope) }
 
-var compressor = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(MaxPageBytes)) // the options are valid
-	return encoder
-})
+// Bodies are compressed whole, so that a slow reader holds on to no compressor.
+// The level favours bytes over time: devices pay for data.
+var (
+	zstdCompressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedBetterCompression), // the options are valid
+			zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(MaxPageBytes), zstd.WithLowerEncoderMem(true))
+		return encoder
+	})
+	gzipCompressors = sync.Pool{New: func() any {
+		writer, _ := gzip.NewWriterLevel(nil, 7) // the level is valid
+		return writer
+	}}
+)
 
-// Compress returns body as it should travel, and its Content-Encoding.
-func Compress(body []byte) (compressed []byte, encoding string) {
-	if len(body) < MinCompressBytes {
-		return body, ""
+// Compress returns body as it should travel to a reader with the given
+// Accept-Encoding, and its Content-Encoding.
+func Compress(body []byte, accepted string) (_ []byte, encoding string) {
+	switch {
+	case len(body) < minCompressBytes:
+	case accepts(accepted, "zstd"):
+		return zstdCompressor().EncodeAll(body, nil), "zstd"
+	case accepts(accepted, "gzip"):
+		var compressed bytes.Buffer
+		writer := gzipCompressors.Get().(*gzip.Writer)
+		defer gzipCompressors.Put(writer)
+		writer.Reset(&compressed)
+		_, _ = writer.Write(body) // a bytes.Buffer cannot fail
+		_ = writer.Close()
+		return compressed.Bytes(), "gzip"
 	}
-	return compressor().EncodeAll(body, nil), "zstd"
+	return body, ""
+}
+
+func accepts(header, encoding string) bool {
+	for offer := range strings.SplitSeq(header, ",") {
+		if name, params, _ := mime.ParseMediaType(offer); name == encoding {
+			weight, err := strconv.ParseFloat(params["q"], 64)
+			return err != nil || weight > 0
+		}
+	}
+	return false
 }
 
 var decompressors = sync.Pool{New: func() any {

@@ -132,10 +132,8 @@ const (
 	Resend   Status = "resend"   // it no longer waits for review; send it again to hear why
 )
 
-// A Record is a record as one device is to see it.
+// A Record is a record as one device is to see it. Its key is that of its versions.
 type Record struct {
-	Key string `json:"key"`
-
 	// Each of Versions is a record.Version or, for one that came in this
 	// request, just its id as a string.
 	Versions []jsontext.Value `json:"versions"`
@@ -147,7 +145,7 @@ type Record struct {
 
 // Size returns about how many bytes r takes in a reply.
 func (r Record) Size() int {
-	size := len(r.Key) + len(`{"key":"","versions":[]},`)
+	size := len(`{"versions":[]},`)
 	for _, v := range r.Versions {
 		size += len(v)
 	}

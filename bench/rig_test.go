@@ -1,0 +1,182 @@
+package bench
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/causeway/causeway/client"
+	"github.com/causeway/causeway/internal/testbed"
+)
+
+const space = "kolar"
+
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "causeway-bench")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "causeway")
+	build := exec.Command("go", "build", "-o", binary, "./cmd/causeway")
+	build.Dir = ".."
+	if output, err := build.CombinedOutput(); err != nil {
+		panic(fmt.Sprintf("%v\n%s", err, output))
+	}
+	m.Run()
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+// target reports a figure, and fails the benchmark if it is above its limit.
+func target(b *testing.B, figure float64, unit string, limit float64) {
+	b.Helper()
+	b.ReportMetric(figure, unit)
+	if figure > limit {
+		b.Errorf("missed: %.4g %s, against a target of %.4g", figure, unit, limit)
+	}
+}
+
+func secondsEach(b *testing.B) float64 { return b.Elapsed().Seconds() / float64(b.N) }
+
+func causeway(b *testing.B, args ...string) string {
+	b.Helper()
+	var stderr strings.Builder
+	cmd := exec.Command(binary, args...)
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		b.Fatalf("causeway %s: %v\n%s", strings.Join(args, " "), err, &stderr)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+// A rig is the real server in a process of its own, on loopback.
+type rig struct {
+	b       *testing.B
+	data    string
+	process *exec.Cmd
+	devices int
+}
+
+func newRig(b *testing.B) *rig {
+	r := &rig{b: b, data: b.TempDir()}
+	r.process = exec.Command(binary, "serve", "--data", r.data, "--listen", "127.0.0.1:0")
+	log, err := r.process.StderrPipe()
+	check(b, err)
+	check(b, r.process.Start())
+	b.Cleanup(r.stop)
+	lines := bufio.NewScanner(log)
+	if !lines.Scan() || !strings.Contains(lines.Text(), "serving") {
+		b.Fatalf("the server did not start: %s", lines.Text())
+	}
+	go func() {
+		for lines.Scan() {
+		}
+	}()
+	return r
+}
+
+func (r *rig) stop() {
+	_ = r.process.Process.Kill()
+	_ = r.process.Wait()
+}
+
+// peakMB returns the most memory that the server has had resident. It needs Linux.
+func (r *rig) peakMB() float64 {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.process.Process.Pid))
+	check(r.b, err)
+	kB, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
+	check(r.b, err)
+	return kB * 1024 / 1e6
+}
+
+// A device counts its requests, and its bytes both ways with headers.
+type device struct {
+	*client.Device
+	b               *testing.B
+	dir             string
+	transport       http.Transport
+	requests, bytes atomic.Int64
+}
+
+func (r *rig) device() *device {
+	r.devices++
+	d := &device{b: r.b, dir: r.b.TempDir()}
+	d.transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		return countingConn{conn, &d.bytes}, err
+	}
+	var err error
+	d.Device, err = client.Open(d.dir, client.Options{Transport: d})
+	check(r.b, err)
+	r.b.Cleanup(func() { _ = d.Close() })
+	link := causeway(r.b, "--data", r.data, "device", "add", fmt.Sprintf("phone-%04d", r.devices), "--space", space)
+	check(r.b, d.Join(r.b.Context(), link))
+	return d
+}
+
+func (d *device) RoundTrip(r *http.Request) (*http.Response, error) {
+	d.requests.Add(1)
+	return d.transport.RoundTrip(r)
+}
+
+type countingConn struct {
+	net.Conn
+	bytes *atomic.Int64
+}
+
+func (c countingConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	c.bytes.Add(int64(n))
+	return n, err
+}
+
+func (c countingConn) Write(p []byte) (int, error) {
+	c.bytes.Add(int64(len(p)))
+	return c.Conn.Write(p)
+}
+
+func (d *device) save(notes []testbed.Note) {
+	check(d.b, d.Transact(d.b.Context(), func(tx *client.Tx) error {
+		for _, note := range notes {
+			read, err := tx.Get(space, note.Key)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.Put(read, note.Value); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
+// sync counts from zero, and fails unless it moves exactly what is expected.
+func (d *device) sync(sent, received int) {
+	d.b.Helper()
+	d.requests.Store(0)
+	d.bytes.Store(0)
+	report, err := d.Sync(d.b.Context())
+	check(d.b, err)
+	if report.Sent != sent || report.Received != received {
+		d.b.Fatalf("sent %d and received %d, want %d and %d", report.Sent, report.Received, sent, received)
+	}
+}
