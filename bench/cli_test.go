@@ -28,8 +28,14 @@ func BenchmarkCommand(b *testing.B) {
 		check(b, d.Close()) // so that each command is the store's only user, as it usually is
 		name := space + "/" + notes[len(notes)/2].Key
 		for _, args := range [][]string{
-			{"get", name}, {"sync"}, {"set", name, "bp=120/80"}, {"status"}, {"list", space, "--json"},
-			{"history", name}, {"conflicts"}, {"log", space, "--json"},
+			{"get", name},
+			{"sync"},
+			{"set", name, "bp=120/80"},
+			{"status"},
+			{"list", space, "--json"},
+			{"history", name},
+			{"conflicts"},
+			{"log", space, "--json"},
 		} {
 			b.Run(args[0], func(b *testing.B) {
 				for b.Loop() {

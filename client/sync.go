@@ -75,12 +75,13 @@ func (s *session) rounds(ctx context.Context, wait time.Duration) error {
 			began = r.from.changes
 		}
 		out, err := s.round(ctx, r, wait)
-		if errors.Is(err, errOvertaken) && overtakes < maxOvertakes {
+		switch {
+		case errors.Is(err, errOvertaken) && overtakes < maxOvertakes:
 			overtakes, s.report.Pending = overtakes+1, 0
 			continue
-		} else if err != nil && s.backDown(r, err) {
+		case s.backDown(r, err):
 			continue
-		} else if err != nil {
+		case err != nil:
 			return err
 		}
 		overtakes = 0

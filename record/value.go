@@ -50,7 +50,10 @@ func tooDeep(value []byte) bool {
 // order of fields. Numbers are compared digit for digit, so 1.0 is not 1. A nil
 // value, which stands for a deletion, equals only another.
 func Equal(a, b json.RawMessage) bool {
-	return bytes.Equal(a, b) || !(oneSpelling(a) && oneSpelling(b)) && bytes.Equal(canonical(a), canonical(b))
+	if same := bytes.Equal(a, b); same || oneSpelling(a) && oneSpelling(b) {
+		return same
+	}
+	return bytes.Equal(canonical(a), canonical(b))
 }
 
 // oneSpelling reports whether value is sure to be its own canonical form.

@@ -80,8 +80,13 @@ func TestNoDataWithoutAGrant(t *testing.T) {
 		status        int
 		reads         bool
 	}{
-		{"", 401, false}, {"Bearer ", 401, false}, {"Bearer guess", 401, false}, {"Basic " + owner.Token, 401, false},
-		{"Bearer " + revoked.Token, 401, false}, {"Bearer " + stranger.Token, 200, false}, {"Bearer " + reader.Token, 200, true},
+		{"", 401, false},
+		{"Bearer ", 401, false},
+		{"Bearer guess", 401, false},
+		{"Basic " + owner.Token, 401, false},
+		{"Bearer " + revoked.Token, 401, false},
+		{"Bearer " + stranger.Token, 200, false},
+		{"Bearer " + reader.Token, 200, true},
 	} {
 		status, _, reply := owner.Post(wire.SyncPath, attempt, "Authorization", c.authorization)
 		Want(t, "status and data for "+c.authorization, fmt.Sprint(status, bytes.Contains(reply, []byte("SECRET"))), fmt.Sprint(c.status, c.reads))

@@ -32,8 +32,8 @@ func (s *Server) appendTo(tx store.Tx, space store.Space) *appender {
 // A candidate is a version on its way into the log.
 type candidate struct {
 	record.Version
-	body    []byte // its JSON
-	invalid error  // why it is malformed, if it is
+	body    []byte // its JSON; nil if it is malformed
+	invalid error  // why, if it is
 }
 
 func (c candidate) verdict(status wire.Status) wire.Verdict {
@@ -49,7 +49,7 @@ var errIDTaken = errors.New("its id belongs to a different edit")
 // known returns the verdict on a version that is malformed or whose id is in
 // the log already. For any other the verdict is empty.
 func (a *appender) known(c candidate) (wire.Verdict, error) {
-	if c.invalid != nil {
+	if c.body == nil {
 		return c.refuse(c.invalid), nil
 	}
 	stored, found, err := a.tx.Version(a.space.Name, c.ID)

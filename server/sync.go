@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -70,7 +71,7 @@ func (r *round) check() error {
 	case len(r.request.Nonce) > maxNonceBytes:
 		return fmt.Errorf("the nonce is longer than %d bytes", maxNonceBytes)
 	case r.request.Pending < 0 || r.request.Page < 0 || r.request.Wait < 0:
-		return fmt.Errorf("pending, page and wait cannot be negative")
+		return errors.New("pending, page and wait cannot be negative")
 	case len(r.request.Spaces) > wire.MaxSpaces:
 		return fmt.Errorf("the request has %d spaces; the limit is %d", len(r.request.Spaces), wire.MaxSpaces)
 	case versions > wire.MaxVersions:
@@ -103,17 +104,20 @@ func decodeVersion(text jsontext.Value) candidate {
 			ID record.ID `json:"id"`
 		}
 		_ = wire.Unmarshal(text, &named) // the caller refuses a version with no id
-		return candidate{Version: record.Version{ID: named.ID}, invalid: fmt.Errorf("it is malformed: %.300v", err)}
+		return candidate{Version: record.Version{ID: named.ID}, invalid: fmt.Errorf("it is malformed: %.300w", err)}
 	}
 	return newCandidate(v)
 }
 
 func newCandidate(v record.Version) candidate {
-	c := candidate{Version: v, invalid: v.Check()}
-	if c.invalid == nil {
-		c.body, c.invalid = json.Marshal(v)
+	if err := v.Check(); err != nil {
+		return candidate{Version: v, invalid: err}
 	}
-	return c
+	body, err := json.Marshal(v)
+	if err != nil {
+		return candidate{Version: v, invalid: err}
+	}
+	return candidate{Version: v, body: body}
 }
 
 // await returns the reply as soon as it has news, or once the wait is over.

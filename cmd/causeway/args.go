@@ -24,15 +24,22 @@ func splitName(name string) (space, key string) {
 	return space, key
 }
 
-// parseFields reads arguments of the forms FIELD=TEXT and FIELD:=JSON.
+// namesFields checks that the arguments after the first are FIELD=TEXT or FIELD:=JSON.
+func namesFields(_ *cobra.Command, args []string) error {
+	for _, arg := range args[1:] {
+		if name, _, ok := strings.Cut(arg, "="); !ok || name == "" || name == ":" {
+			return usagef("%.60q is not FIELD=TEXT or FIELD:=JSON; put quotes around text that has spaces", arg)
+		}
+	}
+	return nil
+}
+
+// parseFields reads the arguments that [namesFields] has checked.
 func parseFields(args []string) ([]record.Field, error) {
 	var fields []record.Field
 	for _, arg := range args {
-		name, text, ok := strings.Cut(arg, "=")
+		name, text, _ := strings.Cut(arg, "=")
 		name, isJSON := strings.CutSuffix(name, ":")
-		if !ok || name == "" {
-			return nil, usagef("%.60q is not FIELD=TEXT or FIELD:=JSON; put quotes around text that has spaces", arg)
-		}
 		var value json.RawMessage
 		var err error
 		if isJSON {

@@ -63,7 +63,7 @@ func (a *app) runImport(d *client.Device, space, path, key string, policy import
 		if source, err = os.Open(path); err != nil {
 			return importer.Counts{}, err
 		}
-		defer source.Close()
+		defer func() { _ = source.Close() }() // it was only read
 	}
 	progress := display.NewProgress()
 	defer progress.Done()

@@ -23,7 +23,7 @@ refused, unless you settle each of them: give it a value, or --take one side.`,
 		Example: `  causeway resolve kolar/house-14
   causeway resolve kolar/house-14 bp=130/85
   causeway resolve kolar/house-14 --take B`,
-		Args:              cobra.MatchAll(cobra.MinimumNArgs(1), namesRecord),
+		Args:              cobra.MatchAll(cobra.MinimumNArgs(1), namesRecord, namesFields),
 		ValidArgsFunction: a.completeRecord,
 		RunE: a.onRecord(func(d *client.Device, r client.Record, args []string) (err error) {
 			var choice client.Choice

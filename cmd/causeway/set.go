@@ -15,7 +15,7 @@ func (a *app) set() *cobra.Command {
 exactly as they are. It works offline, and is refused while the record is in conflict.`,
 		Example: `  causeway set kolar/house-14 name=Devi bp=140/90
   causeway set kolar/house-14 members:=5 'note=Visit again on Monday'`,
-		Args:              cobra.MatchAll(cobra.MinimumNArgs(2), namesRecord),
+		Args:              cobra.MatchAll(cobra.MinimumNArgs(2), namesRecord, namesFields),
 		ValidArgsFunction: a.completeRecord,
 		RunE: a.onRecord(func(d *client.Device, r client.Record, args []string) error {
 			fields, err := parseFields(args)

@@ -105,10 +105,10 @@ func TestRevokedDeviceDeliversAfterANewJoin(t *testing.T) {
 }
 
 func TestGrantBeforeDuringOrAfterAPullBringsAll(t *testing.T) {
-	const n = 2500 // more than a page
+	const n = OverAPage
 	w, ctx := New(t), t.Context()
 	b := w.Device("B", Space, "hosur")
-	b.WriteAll(Notes(n, 1))
+	b.WriteAll(Bulky(n))
 	Must(b.Put(ctx, Must(b.Get(ctx, "hosur", "r")), 1))
 	b.MustSync()
 

@@ -53,10 +53,10 @@ func TestStalledUploadIsNotSkipped(t *testing.T) {
 }
 
 func TestPagesSurviveAClockGoingBackAndRestarts(t *testing.T) {
-	const n = 4000
+	const n = 2 * OverAPage
 	w, ctx := New(t), t.Context()
 	a, dir := w.Device("A"), w.Device("B").Dir
-	notes := Notes(n, 1)
+	notes := Bulky(n)
 	a.WriteAll(notes[:n/2])
 	a.MustSync()
 	w.Clock.Shift(-24 * time.Hour)

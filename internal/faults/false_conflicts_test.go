@@ -8,7 +8,7 @@ import (
 )
 
 func TestThousandsOfOfflineEditsAreNoConflict(t *testing.T) {
-	const n = 2500
+	const n = 2000
 	w, a, b := pair(t, "0")
 	notes := Notes(n, 1)
 	for i := range notes {

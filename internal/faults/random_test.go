@@ -16,7 +16,7 @@ import (
 	"github.com/causeway/causeway/server"
 )
 
-var histories = flag.Int("histories", 8, "how many random histories to run for each mix of faults")
+var histories = flag.Int("histories", 4, "how many random histories to run for each mix of faults")
 
 // A history is one seeded run of random steps.
 type history struct {

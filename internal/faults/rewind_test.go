@@ -69,7 +69,7 @@ func TestRewindAppliesNothingAndShowsTheSame(t *testing.T) {
 func TestRestoreBetweenPagesIsNoticed(t *testing.T) {
 	w := New(t)
 	a, b := w.Device("A"), w.Device("B")
-	a.WriteAll(Notes(2500, 1))
+	a.WriteAll(Bulky(OverAPage))
 	a.MustSync()
 	backup := w.Backup()
 

@@ -74,10 +74,10 @@ func TestPendingFallsOnlyOnTheServersWord(t *testing.T) {
 }
 
 func TestFirstSyncThatIsCutOffSaysSoAndResumes(t *testing.T) {
-	const n = 2500
+	const n = OverAPage
 	w, ctx := New(t), t.Context()
 	a := w.Device("A")
-	a.WriteAll(Notes(n, 1))
+	a.WriteAll(Bulky(n))
 	a.MustSync()
 	b := w.Open("B", t.TempDir(), client.Options{})
 	OK(b.Join(ctx, w.Link("B")))
@@ -112,10 +112,10 @@ func TestLateReplyNeverShowsLess(t *testing.T) {
 }
 
 func TestServerShowsWhatALostDeviceHadPending(t *testing.T) {
-	const n = 2500
+	const n = OverAPage
 	w := New(t)
 	a := w.Device("A")
-	a.WriteAll(Notes(n, 1))
+	a.WriteAll(Bulky(n))
 	w.Once(func(rw http.ResponseWriter, r *http.Request, s http.Handler) {
 		w.Inject(LoseRequest)
 		s.ServeHTTP(rw, r)

@@ -62,7 +62,7 @@ func TestJSONKeepsItsTypesAndDigits(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		" \n":                               "empty",
+		"\n\n":                               "empty",
 		"PK\x03\x04":                        "workbook",
 		"name,bp\nDevi,1\n":                 `a column "id"`,
 		"id,a,a\n":                          `line 1: two columns are named "a"`,

@@ -4,19 +4,15 @@ package sqldb
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
 )
 
 var (
@@ -37,16 +33,6 @@ type Format struct {
 	// entries never change.
 	Migrations []string
 }
-
-// A DB is an open file. It is safe for concurrent use.
-type DB struct {
-	path    string
-	writer  *pool // of one, so that the writers in a process queue fairly
-	readers *pool
-	group   group
-}
-
-const maxReaders = 4
 
 // Open opens the file in dir and brings it to the latest version. If it does
 // not exist, Open creates it or, unless create is set, fails with [fs.ErrNotExist].
@@ -74,25 +60,6 @@ func Open(dir string, format Format, create bool) (*DB, error) {
 		return nil, errors.Join(err, db.Close())
 	}
 	return db, nil
-}
-
-func connect(path string) (*DB, error) {
-	// synchronous(full) makes every commit wait for fsync; macOS needs fullfsync too.
-	const settings = "mode=rw&_pragma=busy_timeout(60000)&_pragma=synchronous(full)&_pragma=fullfsync(on)"
-	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings}
-	writer, err := sql.Open("sqlite", file.String()+
-		"&_pragma=cache_size(-8192)&_pragma=wal_autocheckpoint(4096)&_pragma=journal_size_limit(33554432)")
-	if err != nil {
-		return nil, err
-	}
-	readers, err := sql.Open("sqlite", file.String()+"&_pragma=query_only(on)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
-	return &DB{
-		path: path, writer: newPool(writer, 1, "BEGIN IMMEDIATE"), readers: newPool(readers, maxReaders, "BEGIN"),
-		group: group{turn: make(chan struct{}, 1)},
-	}, nil
 }
 
 // createFile builds the file under another name and then moves it into place.
@@ -189,38 +156,4 @@ func (db *DB) migrate(format Format) error {
 		_, err := tx.conn.ExecContext(context.Background(), strings.Join(format.Migrations[version:], ";\n")+fmt.Sprintf(";\nPRAGMA user_version = %d", latest))
 		return err
 	})
-}
-
-// Read runs fn on a snapshot, alongside other readers and a writer.
-func (db *DB) Read(ctx context.Context, fn func(*Tx) error) error {
-	return db.explain(db.readers.run(ctx, fn))
-}
-
-// Write runs fn as the only writer among all processes. It returns nil once the
-// changes would survive a power cut. If fn fails, nothing changes.
-func (db *DB) Write(ctx context.Context, fn func(*Tx) error) error {
-	return db.explain(db.writer.run(ctx, fn))
-}
-
-// Close closes the file. Transactions that have begun run to their end.
-func (db *DB) Close() error { return errors.Join(db.readers.close(), db.writer.close()) }
-
-// explain gives SQLite's errors a cause that a person can act on.
-func (db *DB) explain(err error) error {
-	failure, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		if errors.Is(err, ErrDamaged) && !strings.Contains(err.Error(), db.path) {
-			return fmt.Errorf("%s: %w", db.path, err)
-		}
-		return err
-	}
-	switch failure.Code() & 0xff {
-	case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-		return fmt.Errorf("%s: %w: %w", db.path, ErrDamaged, err)
-	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-		return fmt.Errorf("%s: %w: %w", db.path, ErrDisk, err)
-	case sqlite3.SQLITE_BUSY:
-		return fmt.Errorf("%s: another process has held it for over a minute: %w", db.path, err)
-	}
-	return fmt.Errorf("%s: %w", db.path, err)
 }

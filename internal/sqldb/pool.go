@@ -6,6 +6,8 @@ import (
 	"database/sql/driver"
 	"errors"
 	"sync"
+
+	"modernc.org/sqlite"
 )
 
 // A pool runs transactions on connections that keep their prepared statements.
@@ -15,17 +17,14 @@ type pool struct {
 	db    *sql.DB
 	begin string
 	turns chan struct{} // holds one for each transaction under way
+	keep  int           // how many idle connections stay open
 
 	mu     sync.Mutex
 	idle   []*Tx
 	closed bool
 }
 
-func newPool(db *sql.DB, size int, begin string) *pool {
-	return &pool{db: db, begin: begin, turns: make(chan struct{}, size)}
-}
-
-func (p *pool) run(ctx context.Context, fn func(*Tx) error) error {
+func (p *pool) run(ctx context.Context, fn func(*Tx) error) (err error) {
 	select {
 	case p.turns <- struct{}{}:
 		defer func() { <-p.turns }()
@@ -37,7 +36,10 @@ func (p *pool) run(ctx context.Context, fn func(*Tx) error) error {
 		return err
 	}
 	committed := false
-	defer func() { p.give(tx, committed || tx.Exec("ROLLBACK") == nil) }()
+	defer func() {
+		_, suspect := errors.AsType[*sqlite.Error](err)
+		p.give(tx, committed || tx.Exec("ROLLBACK") == nil && !suspect)
+	}()
 
 	if err := tx.Exec(p.begin); err != nil {
 		return err
@@ -65,11 +67,11 @@ func (p *pool) take() (*Tx, error) {
 	return &Tx{conn: conn, statements: map[string]*sql.Stmt{}}, err
 }
 
-// give takes back a connection, and keeps it if it is known to be out of its transaction.
+// give takes back a connection, and keeps it if it is known to be sound.
 func (p *pool) give(tx *Tx, sound bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if sound && !p.closed {
+	if sound && !p.closed && len(p.idle) < p.keep {
 		p.idle = append(p.idle, tx)
 	} else {
 		_ = tx.hangUp() // the transaction has its own result to give

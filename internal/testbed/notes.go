@@ -46,3 +46,15 @@ func Notes(n int, seed uint64) []Note {
 	}
 	return notes
 }
+
+// OverAPage is how many [Bulky] notes are more than a page, and less than two.
+const OverAPage = 24
+
+// Bulky returns n notes of 64 KiB, with which a test fills pages quickly.
+func Bulky(n int) []Note {
+	notes := make([]Note, n)
+	for i := range notes {
+		notes[i] = Note{fmt.Sprint("bulky-", i), fmt.Appendf(nil, `"%065534d"`, i)}
+	}
+	return notes
+}
