@@ -14,7 +14,7 @@ lint: $(GOLANGCI_LINT)
 	cd bench && go mod tidy -diff
 
 bench:
-	cd bench && go test -run '^$$' -bench . -benchtime 5x -timeout 30m
+	cd bench && go test -run '^$$' -bench . -benchtime 3x -timeout 30m
 
 fuzz:
 	@set -e; for file in $$(grep -rl '^func Fuzz' --include '*_test.go' .); do \

@@ -56,7 +56,7 @@ func Read(source io.Reader, name, keyField string) (*File, error) {
 	line := 0
 	for content := range bytes.Lines(text) {
 		if line++; !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-			return nil, fmt.Errorf("line %d: it is not UTF-8 text; save the file as UTF-8 (in a spreadsheet, CSV UTF-8)", line)
+			return nil, fmt.Errorf("line %d: it is not UTF-8 text, or has a NUL byte; save the file as UTF-8 (in a spreadsheet, CSV UTF-8)", line)
 		}
 	}
 

@@ -62,9 +62,10 @@ func TestJSONKeepsItsTypesAndDigits(t *testing.T) {
 
 func TestErrorsNameTheLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"\n\n":                               "empty",
+		"\n\n":                              "empty",
 		"PK\x03\x04":                        "workbook",
 		"name,bp\nDevi,1\n":                 `a column "id"`,
+		"id,a\n1,2\nTotal,2\n,\n":           "line 3: \"Total\" looks like a sum",
 		"id,a,a\n":                          `line 1: two columns are named "a"`,
 		"title\nid,a\n1,x\n2,x,y\n":         "line 4: column 3 has no name",
 		"id,a,b\n1,x,y\n2,x":                "line 3: it has 2 of the header's 3 cells",

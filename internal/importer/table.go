@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,7 +83,7 @@ func (f *File) readTable(text []byte, keyField string) error {
 	for {
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
-			return nil
+			return f.refuseTotal()
 		} else if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 			return atLine(h.above+syntax.StartLine, fmt.Errorf(`%w; a cell with a quote goes in quotes, with its own doubled: "5"" pipe"`, syntax.Err))
 		} else if err != nil {
@@ -100,6 +101,20 @@ func (f *File) readTable(text []byte, keyField string) error {
 			return atLine(line, err)
 		}
 	}
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand |sub ?)?totals?|sum|कुल|योग):?$`)
+
+// refuseTotal keeps the sum at the foot of a sheet from becoming a record.
+func (f *File) refuseTotal() error {
+	if len(f.Rows) == 0 {
+		return nil
+	}
+	last := f.Rows[len(f.Rows)-1]
+	if !totalLabel.MatchString(last.Key) {
+		return nil
+	}
+	return atLine(last.Line, fmt.Errorf("%q looks like a sum and not a record; remove the row or, if it is a record, move it up", last.Key))
 }
 
 type columns struct {
