@@ -1,18 +1,32 @@
 // Package hlc provides hybrid logical time: readings that stay close to the
 // wall clock and yet never repeat or go back, even when the wall clock does.
+//
+// Like a Lamport time, a hybrid time puts a cause before its effect, and cannot
+// tell order from concurrency. A [Clock] issues them, from memory or durably
+// from a file.
 package hlc
 
 import (
 	"errors"
-	"fmt"
 	"math"
-	"strconv"
-	"strings"
 	"time"
+
+	"github.com/causeway/causeway/internal/lease"
 )
 
-// ErrExhausted means that the time is at [Max]. It never wraps.
-var ErrExhausted = errors.New("hlc: time is at its maximum")
+var (
+	// ErrExhausted means that the time is at [Max]. It never wraps.
+	ErrExhausted = errors.New("hlc: time is at its maximum")
+
+	// ErrTooFar means that a received time is too far ahead of the wall clock.
+	ErrTooFar = errors.New("hlc: time is too far ahead")
+
+	// ErrDamaged means that the file of a durable clock cannot be trusted.
+	ErrDamaged = lease.ErrDamaged
+
+	// ErrInUse means that another clock, in any process, has the file open.
+	ErrInUse = lease.ErrInUse
+)
 
 // Time is a hybrid time: nanoseconds since 1970 UTC, with the low 16 bits given
 // to a counter. Times compare as integers. The wall part has steps of about
@@ -46,30 +60,3 @@ func (t Time) Wall() time.Time { return time.Unix(0, int64(t&^counterMask)).UTC(
 
 // Counter returns the part of t that orders events within one step of the wall part.
 func (t Time) Counter() uint16 { return uint16(t & counterMask) }
-
-// String returns the wall part in RFC 3339 form, a slash and the counter, such
-// as "2027-01-02T09:29:59.999967232Z/3".
-func (t Time) String() string {
-	return t.Wall().Format(time.RFC3339Nano) + "/" + strconv.Itoa(int(t.Counter()))
-}
-
-// MarshalText returns the form of [Time.String]. JSON uses it too, because
-// JavaScript's numbers cannot hold a Time.
-func (t Time) MarshalText() ([]byte, error) {
-	if t > Max {
-		return nil, fmt.Errorf("hlc: %d is above the maximum time", uint64(t))
-	}
-	return []byte(t.String()), nil
-}
-
-// UnmarshalText reads the form of [Time.String]. An error leaves t as it was.
-func (t *Time) UnmarshalText(text []byte) error {
-	wallText, counterText, _ := strings.Cut(string(text), "/")
-	wall, wallErr := time.Parse(time.RFC3339Nano, wallText)
-	counter, counterErr := strconv.ParseUint(counterText, 10, 16)
-	if wallErr != nil || counterErr != nil || !FromTime(wall).Wall().Equal(wall) {
-		return fmt.Errorf("hlc: %.64q is not a hybrid time", text)
-	}
-	*t = FromTime(wall) | Time(counter)
-	return nil
-}

@@ -26,18 +26,18 @@ func (v Vector) String() string {
 
 // MarshalJSON returns the form of [Vector.String]. It never fails.
 func (v Vector) MarshalJSON() ([]byte, error) {
-	text := append(make([]byte, 0, 2+20*len(v.entries)), '{')
-	for i, e := range v.entries {
-		if i > 0 {
+	text := append(make([]byte, 0, 2+len(v.ids)+8*len(v.counts)), '{')
+	for id, count := range v.All() {
+		if len(text) > 1 {
 			text = append(text, ',')
 		}
-		if strings.ContainsFunc(e.id, needsEscape) {
-			quoted, _ := json.Marshal(e.id)
+		if strings.ContainsFunc(id, needsEscape) {
+			quoted, _ := json.Marshal(id)
 			text = append(text, quoted...)
 		} else {
-			text = append(append(append(text, '"'), e.id...), '"')
+			text = append(append(append(text, '"'), id...), '"')
 		}
-		text = strconv.AppendUint(append(text, ':'), e.count, 10)
+		text = strconv.AppendUint(append(text, ':'), count, 10)
 	}
 	return append(text, '}'), nil
 }
@@ -48,7 +48,9 @@ var errSyntax = errors.New(`vclock: a vector is a JSON object of counters, such 
 
 // UnmarshalJSON reads what [Parse] reads. An error leaves v as it was.
 func (v *Vector) UnmarshalJSON(text []byte) error {
-	if !json.Valid(text) || !utf8.Valid(text) {
+	if len(text) > MaxBytes {
+		return errTooMany
+	} else if !json.Valid(text) || !utf8.Valid(text) {
 		return errSyntax
 	}
 	// Decoding into a map would hide a repeated id. The text is valid JSON, so
@@ -60,7 +62,7 @@ func (v *Vector) UnmarshalJSON(text []byte) error {
 	var entries []entry
 	for rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] == '"'; {
 		if len(entries) == MaxEntries {
-			return fmt.Errorf("vclock: more than %d entries", MaxEntries)
+			return errTooMany
 		}
 		var id string
 		id, rest = cutString(rest)
@@ -78,6 +80,12 @@ func (v *Vector) UnmarshalJSON(text []byte) error {
 	}
 	return err
 }
+
+// MarshalText is [Vector.MarshalJSON].
+func (v Vector) MarshalText() ([]byte, error) { return v.MarshalJSON() }
+
+// UnmarshalText is [Vector.UnmarshalJSON].
+func (v *Vector) UnmarshalText(text []byte) error { return v.UnmarshalJSON(text) }
 
 // cutString decodes the valid JSON string that starts text.
 func cutString(text []byte) (s string, rest []byte) {

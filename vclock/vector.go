@@ -4,6 +4,9 @@
 // A vector assumes that each id writes one line of history. If an id forks,
 // as a cloned or restored machine does, two different events can get ordered
 // or equal vectors.
+//
+// A [Vector] is a value, and a [Clock] issues those of one process. A [Builder]
+// merges many in place, and a [Truncated] trades accuracy for a bounded size.
 package vclock
 
 import (
@@ -18,8 +21,9 @@ import (
 
 // Limits on a vector.
 const (
-	MaxIDBytes = 1024    // the length of an id
-	MaxEntries = 1 << 20 // the entries of a vector that is read from outside
+	MaxIDBytes = 1024     // the length of an id
+	MaxEntries = 1 << 20  // the entries of a vector that is read from outside
+	MaxBytes   = 64 << 20 // its size in any form
 )
 
 // ErrExhausted means that a counter is at its maximum. It never wraps.
@@ -29,8 +33,16 @@ var ErrExhausted = errors.New("vclock: counter is at its maximum")
 // immutable value, safe to copy and share. The zero Vector is empty, and before
 // every other.
 type Vector struct {
-	entries []entry // sorted by id; no count is 0
+	// ids is the ids in order, each followed by end. So one comparison of
+	// strings shows that two vectors have the same members, and their counters
+	// can be taken in a dense loop. Nothing is interned, and nothing can leak.
+	ids    string
+	counts []uint64 // one for each id; none is 0
 }
+
+// end sorts before every byte of an id, so that lists of ids compare as their
+// first ids do.
+const end = 0
 
 type entry struct {
 	id    string
@@ -38,7 +50,7 @@ type entry struct {
 }
 
 // FromMap returns the vector with the given counters. An id is UTF-8 text of 1
-// to [MaxIDBytes] bytes.
+// to [MaxIDBytes] bytes, with no NUL.
 func FromMap(counts map[string]uint64) (Vector, error) {
 	entries := make([]entry, 0, len(counts))
 	for id, count := range counts {
@@ -47,112 +59,98 @@ func FromMap(counts map[string]uint64) (Vector, error) {
 	return fromEntries(entries)
 }
 
-// fromEntries takes ownership of entries, which may be in any order.
+// fromEntries sorts entries in place.
 func fromEntries(entries []entry) (Vector, error) {
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.id, b.id) })
+	size := 0
 	for i, e := range entries {
 		if err := checkID(e.id); err != nil {
 			return Vector{}, err
 		}
-		if i > 0 && entries[i-1].id == e.id {
+		if size += len(e.id) + 1; i > 0 && entries[i-1].id == e.id {
 			return Vector{}, fmt.Errorf("vclock: id %q appears twice", e.id)
 		}
 	}
-	return Vector{slices.DeleteFunc(entries, func(e entry) bool { return e.count == 0 })}, nil
+	var ids strings.Builder
+	ids.Grow(size)
+	counts := make([]uint64, 0, len(entries))
+	for _, e := range entries {
+		if e.count > 0 {
+			ids.WriteString(e.id)
+			ids.WriteByte(end)
+			counts = append(counts, e.count)
+		}
+	}
+	return Vector{ids.String(), counts}, nil
 }
 
 func checkID(id string) error {
-	if id == "" || len(id) > MaxIDBytes || !utf8.ValidString(id) {
-		return fmt.Errorf("vclock: id %.40q is not UTF-8 text of 1 to %d bytes", id, MaxIDBytes)
+	if id == "" || len(id) > MaxIDBytes || strings.IndexByte(id, end) >= 0 || !utf8.ValidString(id) {
+		return fmt.Errorf("vclock: id %.40q is not UTF-8 text of 1 to %d bytes with no NUL", id, MaxIDBytes)
 	}
 	return nil
 }
 
 // Len returns the number of ids whose counter is above 0.
-func (v Vector) Len() int { return len(v.entries) }
+func (v Vector) Len() int { return len(v.counts) }
 
 // Get returns the counter of id.
 func (v Vector) Get(id string) uint64 {
 	if i, ok := v.find(id); ok {
-		return v.entries[i].count
+		return v.counts[i]
 	}
 	return 0
 }
 
-func (v Vector) find(id string) (int, bool) {
-	return slices.BinarySearchFunc(v.entries, id, func(e entry, id string) int { return strings.Compare(e.id, id) })
+// find bisects the text of the ids.
+func (v Vector) find(id string) (index int, ok bool) {
+	for low, high := 0, len(v.ids); low < high; {
+		start := strings.LastIndexByte(v.ids[:(low+high)/2], end) + 1
+		stop := start + strings.IndexByte(v.ids[start:], end)
+		switch c := strings.Compare(v.ids[start:stop], id); {
+		case c < 0:
+			low = stop + 1
+		case c > 0:
+			high = start
+		default:
+			return strings.Count(v.ids[:start], string(rune(end))), true
+		}
+	}
+	return 0, false
 }
 
 // All yields each id whose counter is above 0, in order of the ids' bytes.
 func (v Vector) All() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
-		for _, e := range v.entries {
-			if !yield(e.id, e.count) {
+		rest := v.ids
+		for _, count := range v.counts {
+			stop := strings.IndexByte(rest, end)
+			if !yield(rest[:stop], count) {
 				return
 			}
+			rest = rest[stop+1:]
 		}
 	}
 }
 
 // Tick returns v with one added to the counter of id. With an error it returns v.
-func (v Vector) Tick(id string) (Vector, error) {
+func (v Vector) Tick(id string) (Vector, error) { return v.raise(id, v.Get(id)) }
+
+// raise returns v with the counter of id at one more than from, which is not
+// below its own.
+func (v Vector) raise(id string, from uint64) (Vector, error) {
+	if from == math.MaxUint64 {
+		return v, ErrExhausted
+	}
+	if i, ok := v.find(id); ok {
+		v.counts = slices.Clone(v.counts)
+		v.counts[i] = from + 1
+		return v, nil
+	}
 	if err := checkID(id); err != nil {
 		return v, err
 	}
-	count := v.Get(id)
-	if count == math.MaxUint64 {
-		return v, ErrExhausted
-	}
-	return v.Merge(Vector{[]entry{{id, count + 1}}}), nil
-}
-
-// Merge returns the vector with the larger of the two counters for each id.
-func (v Vector) Merge(other Vector) Vector {
-	a, b := v.entries, other.entries
-	if len(a) == 0 {
-		return other
-	}
-	merged := make([]entry, 0, max(len(a), len(b)))
-	for len(a) > 0 && len(b) > 0 {
-		switch c := strings.Compare(a[0].id, b[0].id); {
-		case c < 0:
-			merged, a = append(merged, a[0]), a[1:]
-		case c > 0:
-			merged, b = append(merged, b[0]), b[1:]
-		default:
-			merged = append(merged, entry{a[0].id, max(a[0].count, b[0].count)})
-			a, b = a[1:], b[1:]
-		}
-	}
-	return Vector{append(append(merged, a...), b...)}
-}
-
-// Compare says how v stands to other.
-func (v Vector) Compare(other Vector) Order {
-	a, b := v.entries, other.entries
-	order := Equal
-	for len(a) > 0 && len(b) > 0 && order != Concurrent {
-		switch c := strings.Compare(a[0].id, b[0].id); {
-		case c < 0:
-			order, a = order|After, a[1:]
-		case c > 0:
-			order, b = order|Before, b[1:]
-		default:
-			if a[0].count > b[0].count {
-				order |= After
-			} else if a[0].count < b[0].count {
-				order |= Before
-			}
-			a, b = a[1:], b[1:]
-		}
-	}
-	if len(a) > 0 {
-		order |= After
-	}
-	if len(b) > 0 {
-		order |= Before
-	}
-	return order
+	return v.Merge(Vector{id + string(rune(end)), []uint64{from + 1}}), nil
 }
 
 // An Order is how one vector stands to another.

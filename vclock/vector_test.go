@@ -7,32 +7,30 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
+
+	. "github.com/causeway/causeway/internal/clocktest"
 )
 
-func from(counts map[string]uint64) Vector {
-	v, err := FromMap(counts)
-	if err != nil {
-		panic(err)
-	}
-	return v
-}
+func from(counts map[string]uint64) Vector { return Must(FromMap(counts)) }
 
 func TestAgainstMaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	ids := strings.Split("abcd", "")
-	draw := func() map[string]uint64 {
-		counts := map[string]uint64{}
+	ids := []string{"\x01", "a", "a\x01", "ab", "b", "phone-0001", "phone-00010", "phone-0002", "phone-01", "z\u0080", "आशा-and-a-long-tail"}
+	// Mostly close to one another, as vectors that meet are.
+	draw := func(near map[string]uint64) map[string]uint64 {
+		counts, changes := map[string]uint64{}, random.IntN(len(ids))
 		for _, id := range ids {
-			counts[id] = random.Uint64N(3)
+			if counts[id] = near[id]; near == nil || random.IntN(3*len(ids)) < changes {
+				counts[id] = []uint64{0, 1, 2, 3, 1 << 63, math.MaxUint64 - 1}[random.IntN(6)]
+			}
 		}
 		return counts
 	}
-	for range 5000 {
-		a, b, merged, order := draw(), draw(), map[string]uint64{}, Equal
+	for range 20_000 {
+		a := draw(nil)
+		b, merged, order := draw(a), map[string]uint64{}, Equal
 		for _, id := range ids {
 			merged[id] = max(a[id], b[id])
 			if a[id] < b[id] {
@@ -48,8 +46,15 @@ func TestAgainstMaps(t *testing.T) {
 		if got := va.Merge(vb); got.String() != from(merged).String() {
 			t.Fatalf("%s with %s: got %s", va, vb, got)
 		}
-		ticked, err := va.Tick("b")
-		if err != nil || ticked.Get("b") != a["b"]+1 || ticked.Compare(va) != After {
+		var built Builder
+		built.Merge(va)
+		snapshot := built.Vector()
+		if got := built.Merge(vb); got != order || built.Vector().String() != from(merged).String() || snapshot.Compare(va) != Equal {
+			t.Fatalf("%s with %s in place: got %s, %s", va, vb, got, built.Vector())
+		}
+		id := ids[random.IntN(len(ids))]
+		ticked, err := va.Tick(id)
+		if err != nil || va.Get(id) != a[id] || ticked.Get(id) != a[id]+1 || ticked.Compare(va) != After {
 			t.Fatalf("%s ticked: %s, %v", va, ticked, err)
 		}
 		if va.String() != from(a).String() || vb.String() != from(b).String() {
@@ -63,7 +68,7 @@ func TestTickRefusals(t *testing.T) {
 	if got, err := full.Tick("a"); !errors.Is(err, ErrExhausted) || got.Compare(full) != Equal {
 		t.Errorf("at the maximum: %s, %v", got, err)
 	}
-	for _, id := range []string{"", "\xff", strings.Repeat("x", MaxIDBytes+1)} {
+	for _, id := range []string{"", "\xff", "a\x00", strings.Repeat("x", MaxIDBytes+1)} {
 		if _, err := full.Tick(id); err == nil {
 			t.Errorf("the id %.10q passed", id)
 		}
@@ -114,36 +119,36 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestCorpus(t *testing.T) {
-	corpus := os.Getenv("CAUSEWAY_CORPUS")
-	if corpus == "" {
-		t.Skip("skipped: CAUSEWAY_CORPUS is not set")
-	}
-	text, err := os.ReadFile(filepath.Join(corpus, "clocks.json"))
-	var file struct {
-		Cases []struct {
-			ID, Kind   string
-			A, B, Want json.RawMessage
+	for _, c := range Corpus(t, "compare", "merge") {
+		a, b := Must(Parse(string(c.A))), Must(Parse(string(c.B)))
+		got, want := fmt.Sprintf("%q", a.Compare(b)), string(c.Want)
+		if c.Kind == "merge" {
+			got, want = a.Merge(b).String(), Must(Parse(want)).String()
 		}
-	}
-	if err := errors.Join(err, json.Unmarshal(text, &file)); err != nil {
-		t.Fatal(err)
-	}
-	ran := 0
-	for _, c := range file.Cases {
-		if c.Kind != "compare" && c.Kind != "merge" {
-			continue
+		if got != want {
+			t.Errorf("%s: got %s, want %s", c.ID, got, want)
 		}
-		a, errA := Parse(string(c.A))
-		b, errB := Parse(string(c.B))
-		right := fmt.Sprintf("%q", a.Compare(b)) == string(c.Want)
-		if want, err := Parse(string(c.Want)); err == nil {
-			right = a.Merge(b).String() == want.String()
-		}
-		if ran++; !right || errors.Join(errA, errB) != nil {
-			t.Errorf("%s: %s and %s do not give %s", c.ID, c.A, c.B, c.Want)
-		}
-	}
-	if ran == 0 {
-		t.Error("the corpus has no cases")
 	}
 }
+
+var (
+	vectors   = []Vector{Must(Parse(`{"A":2,"B":1}`)), {}, Must(Parse(`{"\"आ<":18446744073709551615}`))}
+	truncated = []Truncated{Must(Truncate(1, "B", Must(Truncate(1, "A")))), {}}
+)
+
+func TestForms(t *testing.T) {
+	Forms(t, vectors...)
+	Forms(t, truncated...)
+	for name, data := range map[string]string{
+		"another format": "\x02\x00", "out of order": "\x01\x02\x01\x01b\x00a\x00", "an id twice": "\x01\x02\x01\x01a\x00a\x00",
+		"a zero": "\x01\x01\x00a\x00", "an empty id": "\x01\x01\x01\x00", "more after": "\x01\x00a\x00",
+		"not UTF-8": "\x01\x01\x01\xff\x00", "a huge count": "\x01\xff\xff\xff\xff\x7f",
+	} {
+		if new(Vector).UnmarshalBinary([]byte(data)) == nil {
+			t.Errorf("%s passed", name)
+		}
+	}
+}
+
+func FuzzVector(f *testing.F)    { Fuzz(f, vectors...) }
+func FuzzTruncated(f *testing.F) { Fuzz(f, truncated...) }

@@ -9,10 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/causeway/causeway/internal/lease"
 )
 
 var (
@@ -96,7 +97,7 @@ func createFile(path string, format Format) (err error) {
 	if err := os.Rename(draft, path); err != nil {
 		return err
 	}
-	return syncFolder(dir)
+	return lease.SyncFolder(dir)
 }
 
 // makePrivate creates dir for its owner alone. A folder that already holds
@@ -113,21 +114,10 @@ func makePrivate(dir string) error {
 	if err := os.Chmod(dir, 0o700); err != nil && !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	if err := syncFolder(filepath.Dir(dir)); !errors.Is(err, fs.ErrPermission) {
+	if err := lease.SyncFolder(filepath.Dir(dir)); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
 	return nil
-}
-
-func syncFolder(dir string) error {
-	if runtime.GOOS == "windows" {
-		return nil // folders cannot be flushed there
-	}
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 func (db *DB) migrate(format Format) error {
