@@ -56,12 +56,12 @@ func (d *Device) apply(ctx context.Context, r *request, reply wire.SyncReply) (o
 				return err
 			}
 		}
+		if err := tx.completeSilent(r, reply); err != nil {
+			return err
+		}
 		me.replies++
 		if len(r.waiting) > 0 {
 			me.asked = r.waiting[len(r.waiting)-1].seq
-		}
-		if me.budget *= 2; me.budget >= maxBudget {
-			me.budget = 0
 		}
 		me.clockError, me.problem = reply.ClockError, ""
 		if !out.more {
@@ -70,6 +70,21 @@ func (d *Device) apply(ctx context.Context, r *request, reply wire.SyncReply) (o
 		return nil
 	})
 	return out, err
+}
+
+// completeSilent notes that a space of which the server had no news, such as an
+// empty one, has been fetched.
+func (tx *Tx) completeSilent(r *request, reply wire.SyncReply) error {
+	for _, name := range r.incomplete {
+		if _, spoken := reply.Spaces[name]; !spoken {
+			s, err := tx.space(name)
+			if err != nil {
+				return err
+			}
+			s.complete = true
+		}
+	}
+	return nil
 }
 
 // An applier takes in the news of one space.
@@ -144,6 +159,9 @@ func (a *applier) verdicts() (stored []*outgoing, judged []string, err error) {
 			err = a.sql.Exec(`UPDATE outbox SET state = ?, reason = ? WHERE seq = ?`, state, verdict.Reason, o.seq)
 			judged = append(judged, o.key)
 			a.out.resend = a.out.resend || state == Pending
+			if state == Review && o.body != nil {
+				a.out.Review++
+			}
 		}
 		if err != nil {
 			return nil, nil, err

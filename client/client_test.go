@@ -119,8 +119,9 @@ func TestChoiceSettlesClashes(t *testing.T) {
 
 	r, bp, home := a.Read("r"), record.Field{Name: "bp", Value: []byte("3")}, record.Field{Name: "home", Value: []byte("null")}
 	merge := func(c client.Choice) string { return string(Must(r.Merge(c)).(json.RawMessage)) }
-	WantErr(t, Err(r.Merge(client.Choice{Fields: []record.Field{bp}})), client.ErrNoMerge, "home/no")
+	WantErr(t, Err(r.Merge(client.Choice{Fields: []record.Field{bp}})), client.ErrNoMerge, "home.no")
 	Want(t, "by fields", merge(client.Choice{Fields: []record.Field{bp, home}}), `{"home":null,"a":1,"b":2,"bp":3}`)
+	Want(t, "by a nested field", merge(client.Choice{Fields: []record.Field{{Name: "bp"}, {Name: "home.no", Value: []byte("3")}}}), `{"home":{"no":3},"a":1,"b":2}`)
 	Want(t, "by side", merge(client.Choice{Take: theirs, Fields: []record.Field{bp}}), `{"home":{"no":2},"a":1,"b":2,"bp":3}`)
 
 	a.Save(Must(a.GetAt(t.Context(), Space, "r")), "4")

@@ -50,8 +50,8 @@ type Options struct {
 	// MustExist makes Open fail with [io/fs.ErrNotExist] rather than create a store.
 	MustExist bool
 
-	// Timeout is how long the server may stay silent. An upload gets that much
-	// again for each 128 KiB, so a slow link that keeps moving is not cut off.
+	// Timeout is how long the server may stay silent. A large upload gets up to
+	// five times that, and a slow link that keeps moving is not cut off.
 	Timeout time.Duration
 
 	// Progress, if set, is called after each round trip of a sync, with the

@@ -92,6 +92,7 @@ func (tx *Tx) rewindAll() error {
 		if err := tx.rewind(&s); err != nil {
 			return err
 		}
+		s.access = None // until the new server says otherwise
 	}
 	return nil
 }

@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	liveWait    = 25 * time.Second       // below the 30 s at which many proxies give up
-	storePoll   = 200 * time.Millisecond // to notice the writes of other processes
-	maxBackoff  = 30 * time.Second
-	sessionLife = 10 * time.Minute // how long a lesson about the network is believed
+	liveWait   = 25 * time.Second       // below the 30 s at which many proxies give up
+	storePoll  = 200 * time.Millisecond // to notice the writes of other processes
+	maxBackoff = 30 * time.Second
+	maxStuck   = time.Hour // between tries of an edit that did not get through
 )
 
 // Run syncs until ctx ends, and returns ctx's error, or [ErrNotJoined] at once.
@@ -30,7 +30,11 @@ const (
 func (d *Device) Run(ctx context.Context, done func(Report, error)) error {
 	retry := backoff.NewExponentialBackOff()
 	retry.MaxInterval = maxBackoff
-	s, born, wait := d.newSession(), time.Now(), time.Duration(0)
+	retryStuck := backoff.NewExponentialBackOff()
+	retryStuck.InitialInterval, retryStuck.Multiplier, retryStuck.MaxInterval = liveWait, 2, maxStuck
+	var wait time.Duration
+	var stuckUntil time.Time
+	s := d.newSession()
 	for {
 		started := time.Now()
 		report, err := s.sync(ctx, wait)
@@ -54,8 +58,15 @@ func (d *Device) Run(ctx context.Context, done func(Report, error)) error {
 			wait = liveWait
 			retry.Reset()
 		}
-		if failed || time.Since(born) > sessionLife {
-			s, born = d.newSession(), time.Now()
+		// A session is kept only to remember which edits not to try again yet.
+		switch {
+		case s.stuck != nil && stuckUntil.IsZero():
+			stuckUntil = time.Now().Add(retryStuck.NextBackOff())
+		case s.stuck == nil || time.Now().After(stuckUntil):
+			if err == nil {
+				retryStuck.Reset()
+			}
+			s, stuckUntil = d.newSession(), time.Time{}
 		}
 		select {
 		case <-ctx.Done():

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"strings"
 
 	"github.com/causeway/causeway/record"
 )
@@ -18,7 +17,7 @@ var ErrNoMerge = errors.New("cannot merge")
 // settles nothing.
 type Choice struct {
 	Take   record.ID      // the version to follow wherever siblings clash
-	Fields []record.Field // to set in the result; each settles any clash inside it
+	Fields []record.Field // to [record.Assign] in the result; each settles any clash inside it
 }
 
 // Merge returns the server's suggested merge, completed by choice, as a value
@@ -45,10 +44,9 @@ func (r Record) Merge(choice Choice) (any, error) {
 		if take >= 0 {
 			return record.At(r.Versions[take].Value, clash)
 		}
-		if !slices.ContainsFunc(choice.Fields, func(f record.Field) bool {
-			return jsontext.Pointer("").AppendToken(f.Name).Contains(jsontext.Pointer(clash))
-		}) {
-			open = append(open, clash[1:])
+		name := record.FieldName(clash)
+		if !slices.ContainsFunc(choice.Fields, func(f record.Field) bool { return strings.HasPrefix(name+".", f.Name+".") }) {
+			open = append(open, name)
 		}
 		return nil
 	})
@@ -58,7 +56,7 @@ func (r Record) Merge(choice Choice) (any, error) {
 	case len(open) > 0:
 		return nil, fmt.Errorf("%w %s: its versions clash in %q", ErrNoMerge, r, open)
 	case len(choice.Fields) > 0:
-		return record.SetFields(merged, choice.Fields...)
+		return record.Assign(merged, choice.Fields...)
 	case merged == nil:
 		return Deletion{}, nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"strings"
 
 	"github.com/causeway/causeway/internal/sqldb"
 	"github.com/causeway/causeway/record"
@@ -28,40 +29,64 @@ type Edit struct {
 	record.Version
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitzero"` // why it was refused
-
-	seq      int64
-	replaced bool
-}
-
-const selectEdits = `SELECT seq, space, state, reason, replaced, body FROM outbox `
-
-func (e *Edit) columns() []any {
-	return []any{&e.seq, &e.Space, &e.State, &e.Reason, &e.replaced, sqldb.JSON{Of: &e.Version}}
 }
 
 // Outbox yields every edit that is not in the server's log, oldest first, even
-// those for a space that the device has lost.
+// those for a space that the device has lost. It yields [ErrDamaged] for an edit
+// that cannot be read, and goes on to the next.
 func (d *Device) Outbox(ctx context.Context) iter.Seq2[Edit, error] {
+	type result struct {
+		Edit
+		err error
+	}
 	return func(yield func(Edit, error) bool) {
 		for after := int64(math.MinInt64); ; {
-			var page []Edit
-			if err := d.view(ctx, func(tx *Tx) (err error) {
-				page, err = sqldb.Collect(tx.sql.Rows(selectEdits+`WHERE seq > ? ORDER BY seq LIMIT 32`, after), (*Edit).columns)
+			var page []result
+			if err := d.view(ctx, func(tx *Tx) error {
+				entries, err := sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE seq > ? ORDER BY seq LIMIT 32`, after), (*entry).columns)
+				for _, e := range entries {
+					edit, _, err := tx.edit(e.space, e.key, e.id)
+					page, after = append(page, result{edit, err}), e.seq
+				}
 				return err
 			}); err != nil {
-				yield(Edit{}, err)
-				return
+				page = append(page, result{err: err})
+				after = math.MaxInt64
 			}
-			if len(page) == 0 {
-				return
-			}
-			for _, e := range page {
-				if after = e.seq; !yield(e, nil) {
+			for _, r := range page {
+				if !yield(r.Edit, r.err) {
 					return
 				}
 			}
+			if len(page) == 0 || after == math.MaxInt64 {
+				return
+			}
 		}
 	}
+}
+
+// edit finds a version in the outbox.
+func (tx *Tx) edit(space, key string, id record.ID) (e Edit, found bool, err error) {
+	found, err = tx.sql.Row(`SELECT space, state, reason, body FROM outbox WHERE space = ? AND key = ? AND id = ?`,
+		space, key, string(id)).Find(&e.Space, &e.State, &e.Reason, sqldb.JSON{Of: &e.Version})
+	if err != nil {
+		err = fmt.Errorf("the edit %s of %s/%s: %w", id, space, key, err)
+	}
+	return e, found, err
+}
+
+// enqueue puts v into the outbox, unless it is there.
+func (tx *Tx) enqueue(seq int64, space string, v record.Version) (bool, error) {
+	return tx.sql.Change(`INSERT OR IGNORE INTO outbox (seq, space, key, id, replaces, body) VALUES (?, ?, ?, ?, ?, ?)`,
+		seq, space, v.Key, string(v.ID), joinIDs(v.Replaces), sqldb.JSON{Of: &v})
+}
+
+func joinIDs(ids []record.ID) string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = string(id)
+	}
+	return strings.Join(words, " ")
 }
 
 // Discard removes refused or rejected edits from the device for good, all or none.
@@ -100,16 +125,33 @@ func (d *Device) settle(ctx context.Context, ids []record.ID, statement string) 
 	})
 }
 
-// An entry is where a version is in the outbox.
+// An entry is a row of the outbox, short of its version's body.
 type entry struct {
 	seq        int64
 	space, key string
 	id         record.ID
+	replaces   string
+	state      State
+	replaced   bool
 }
 
-const selectEntries = `SELECT seq, space, key, id FROM outbox `
+const (
+	entryColumns  = `seq, space, key, id, replaces, state, replaced`
+	selectEntries = `SELECT ` + entryColumns + ` FROM outbox `
+)
 
-func (e *entry) columns() []any { return []any{&e.seq, &e.space, &e.key, (*string)(&e.id)} }
+func (e *entry) columns() []any {
+	return []any{&e.seq, &e.space, &e.key, (*string)(&e.id), &e.replaces, (*string)(&e.state), &e.replaced}
+}
+
+// outline returns as much of e's version as [record.Live] needs.
+func (e entry) outline() record.Version {
+	v := record.Version{ID: e.id}
+	for id := range strings.FieldsSeq(e.replaces) {
+		v.Replaces = append(v.Replaces, record.ID(id))
+	}
+	return v
+}
 
 func (tx *Tx) count(state State) (n int, err error) {
 	err = tx.sql.Row(`SELECT count(*) FROM outbox WHERE state = ?`, state).Scan(&n)

@@ -2,40 +2,43 @@ package client
 
 import "github.com/causeway/causeway/internal/wire"
 
-// Budgets, in bytes of JSON. A failure below minBudget is not put down to size,
-// unless something says so.
+// Sizes of a batch or a page, in bytes of JSON. A failure below lightBytes is
+// not put down to size, unless something says so.
 const (
-	maxBudget = wire.MaxPageBytes
-	minBudget = 4 << 10
+	fullBytes  = wire.MaxPageBytes
+	lightBytes = 4 << 10
 )
 
-// A pace is how much one round trip may carry. It halves what failed, and grows
-// with each success up to half of the smallest failure.
+// A pace is how much one round trip may carry. It has one rule: halve what
+// failed, but first send a probe with no edits, so that an outage does not cost
+// a whole ladder of uploads.
 type pace struct {
-	batch, page       int
-	maxBatch, maxPage int
+	batch, page int
+	probing     bool // the next request is the probe
+	loneFailed  bool // the oldest edit has failed once on its own
 }
 
-// start begins from the budget that earlier timeouts left, if any.
-func (p *pace) start(budget int) {
-	if budget == 0 {
-		budget = maxBudget
+func newPace() pace { return pace{batch: fullBytes, page: fullBytes} }
+
+func (p *pace) succeeded(edits int) {
+	p.probing, p.loneFailed = false, p.loneFailed && edits == 0
+}
+
+// failed reports whether to try again after a request that had so many edits
+// and bytes, and whether its one edit cannot get through.
+func (p *pace) failed(why cause, edits, bytes int) (retry, hopeless bool) {
+	switch {
+	case why == cutShort && p.page > lightBytes:
+		p.page /= 2
+		return true, false
+	case edits == 0 || why != tooLarge && bytes <= lightBytes:
+		return false, false
+	case edits > 1:
+		p.batch = bytes / 2
+	default:
+		hopeless = p.loneFailed || why == tooLarge
+		p.loneFailed = !hopeless
 	}
-	if *p == (pace{}) {
-		*p = pace{budget, budget, maxBudget, maxBudget}
-	}
-}
-
-func (p *pace) grow() {
-	p.batch, p.page = min(2*p.batch, p.maxBatch), min(2*p.page, p.maxPage)
-}
-
-func (p *pace) shrinkBatch(failed int) {
-	p.maxBatch = max(1, failed/2)
-	p.batch = p.maxBatch
-}
-
-func (p *pace) shrinkPage() {
-	p.maxPage = max(minBudget, p.page/2)
-	p.page = p.maxPage
+	p.probing = why != tooLarge
+	return true, hopeless
 }

@@ -22,8 +22,8 @@ func (tx *Tx) remember(stored []*outgoing) error {
 			continue
 		}
 		upto += int64(len(o.body))
-		if err := tx.sql.Exec(`INSERT INTO past (upto, space, key, id, body) VALUES (?, ?, ?, ?, ?)`,
-			upto, o.space, o.key, string(o.id), o.body); err != nil {
+		if err := tx.sql.Exec(`INSERT INTO past (upto, space, key, id, replaces, body) VALUES (?, ?, ?, ?, ?, ?)`,
+			upto, o.space, o.key, string(o.id), o.replaces, o.body); err != nil {
 			return err
 		}
 	}
@@ -50,16 +50,15 @@ func (tx *Tx) rewind(s *space) error {
 		}
 		for _, v := range r.Versions {
 			front--
-			if err := tx.sql.Exec(`INSERT OR IGNORE INTO outbox (seq, space, key, id, body) VALUES (?, ?, ?, ?, ?)`,
-				front, s.name, key, string(v.ID), sqldb.JSON{Of: &v}); err != nil {
+			if _, err := tx.enqueue(front, s.name, v); err != nil {
 				return err
 			}
 		}
 	}
 	// A past version that is no longer pulled has been replaced, since the
 	// server sends a device all of its own that are live.
-	if err := tx.sql.Exec(`INSERT OR IGNORE INTO outbox (seq, space, key, id, replaced, body)
-		SELECT ? - row_number() OVER (ORDER BY upto DESC), space, key, id, TRUE, body FROM past WHERE space = ?`, front, s.name); err != nil {
+	if err := tx.sql.Exec(`INSERT OR IGNORE INTO outbox (seq, space, key, id, replaces, replaced, body)
+		SELECT ? - row_number() OVER (ORDER BY upto DESC), space, key, id, replaces, TRUE, body FROM past WHERE space = ?`, front, s.name); err != nil {
 		return err
 	}
 	return tx.forgetPulled(s.name)

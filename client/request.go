@@ -2,6 +2,8 @@ package client
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,10 +16,11 @@ import (
 // A request is one sync request, and what the device needs to apply its reply.
 type request struct {
 	wire.SyncRequest
-	from    self // as it was when the request was made
-	batch   []*outgoing
-	bytes   int // of the batch
-	waiting []entry
+	from       self // as it was when the request was made
+	batch      []*outgoing
+	bytes      int // of the batch
+	waiting    []entry
+	incomplete []string // spaces not yet known to be fetched
 }
 
 // An outgoing is a version in a batch.
@@ -39,7 +42,6 @@ func (s *session) prepare(ctx context.Context) (*request, error) {
 		if r.from = tx.self; r.from.name == "" {
 			return ErrNotJoined
 		}
-		s.pace.start(r.from.budget)
 		if s.pace.page < wire.MaxPageBytes {
 			r.Page = s.pace.page
 		}
@@ -53,15 +55,21 @@ func (s *session) prepare(ctx context.Context) (*request, error) {
 
 // fill adds the batch, the count of all that is pending, and the edits to ask after.
 func (s *session) fill(tx *Tx, r *request) (err error) {
-	rows := tx.sql.Rows(`SELECT seq, space, key, id, body FROM outbox WHERE state = 'pending' AND seq > ? ORDER BY seq`, s.after)
-	for o, err := range sqldb.Scan(rows, func(o *outgoing) []any { return append(o.columns(), &o.body) }) {
-		if err != nil {
+	for row := range tx.sql.Rows(`SELECT `+entryColumns+`, body FROM outbox WHERE state = 'pending' AND seq > ? ORDER BY seq`, s.after) {
+		o := &outgoing{}
+		err := row.Scan(append(o.columns(), &o.body)...)
+		damaged := errors.Is(err, ErrDamaged)
+		if err != nil && !damaged {
 			return err
 		}
-		if s.probing || len(r.batch) == wire.MaxVersions || len(r.batch) > 0 && r.bytes+len(o.body) > s.pace.batch {
+		if s.pace.probing || len(r.batch) == wire.MaxVersions || len(r.batch) > 0 && (damaged || r.bytes+len(o.body) > s.pace.batch) {
 			break
 		}
-		r.batch, r.bytes = append(r.batch, &o), r.bytes+len(o.body)
+		if damaged {
+			s.skip(o.entry, fmt.Errorf("%w: it fails its checksum", ErrDamaged))
+		} else {
+			r.batch, r.bytes = append(r.batch, o), r.bytes+len(o.body)
+		}
 	}
 	// Counting at every round would make a long backlog take quadratic time.
 	if s.report.Pending <= len(r.batch) {
@@ -71,7 +79,7 @@ func (s *session) fill(tx *Tx, r *request) (err error) {
 	}
 	r.Pending = s.report.Pending
 	// If there are too many to ask after at once, they take turns.
-	r.waiting, err = sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE state = 'review' ORDER BY seq <= ?, seq LIMIT ?`,
+	r.waiting, err = sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE state IN ('review', 'rejected') ORDER BY seq <= ?, seq LIMIT ?`,
 		tx.self.asked, wire.MaxWaiting), (*entry).columns)
 	return err
 }
@@ -81,14 +89,20 @@ func (r *request) addSpaces(tx *Tx) error {
 	if err != nil {
 		return err
 	}
-	versions, waiting := map[string][]jsontext.Value{}, map[string][]record.ID{}
+	versions, waiting := map[string][]jsontext.Value{}, map[string]map[record.ID]wire.Status{}
 	for _, o := range r.batch {
 		versions[o.space] = append(versions[o.space], jsontext.Value(o.body))
 	}
 	for _, e := range r.waiting {
-		waiting[e.space] = append(waiting[e.space], e.id)
+		if waiting[e.space] == nil {
+			waiting[e.space] = map[record.ID]wire.Status{}
+		}
+		waiting[e.space][e.id] = wire.Status(e.state)
 	}
 	for _, s := range spaces {
+		if s.access != None && !s.complete {
+			r.incomplete = append(r.incomplete, s.name)
+		}
 		if s.access != None || versions[s.name] != nil || waiting[s.name] != nil {
 			r.Spaces[s.name] = wire.SpaceRequest{Access: s.access, Cursor: s.cursor, Versions: versions[s.name], Waiting: waiting[s.name]}
 		}

@@ -74,8 +74,7 @@ func (tx *Tx) show(space, key string, r row) (Record, error) {
 		shown.Versions, shown.states = nil, map[record.ID]State{}
 	}
 	for _, h := range r.Shown {
-		var e Edit
-		inOutbox, err := tx.sql.Row(selectEdits+`WHERE space = ? AND key = ? AND id = ?`, space, key, string(h.ID)).Find(e.columns()...)
+		e, inOutbox, err := tx.edit(space, key, h.ID)
 		if err != nil {
 			return Record{}, err
 		}
@@ -121,12 +120,12 @@ func (tx *Tx) refresh(space, key string) error {
 // rebuild works out what a record shows: its pulled versions plus its outbox,
 // minus those that any of them name.
 func (tx *Tx) rebuild(space, key string, r row, before record.Heads, delivered []record.Version) error {
-	edits, err := sqldb.Collect(tx.sql.Rows(selectEdits+`WHERE space = ? AND key = ? ORDER BY seq`, space, key), (*Edit).columns)
+	entries, err := sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE space = ? AND key = ? ORDER BY seq`, space, key), (*entry).columns)
 	if err != nil {
 		return err
 	}
 	r.Shown = nil
-	if len(edits) == 0 {
+	if len(entries) == 0 {
 		return tx.saveRow(space, key, r, before, r.Versions)
 	}
 
@@ -137,26 +136,31 @@ func (tx *Tx) rebuild(space, key string, r row, before record.Heads, delivered [
 		}
 	}
 	all, hidden := slices.Clone(r.Versions), map[record.ID]bool{}
-	for _, e := range edits {
-		was := e
+	for _, e := range entries {
 		// What names it may be gone by the next pull, so the fact is noted now.
-		e.replaced = e.replaced || named[e.ID]
-		if e.State != Pending && slices.ContainsFunc(r.Versions, e.Same) {
-			e.State, e.Reason = Pending, "" // it reached the log after all; sending it gets that verdict
-		}
-		if e.replaced != was.replaced || e.State != was.State {
-			if err := tx.sql.Exec(`UPDATE outbox SET replaced = ?, state = ?, reason = ? WHERE seq = ?`, e.replaced, e.State, e.Reason, e.seq); err != nil {
+		if named[e.id] && !e.replaced {
+			if err := tx.sql.Exec(`UPDATE outbox SET replaced = TRUE WHERE seq = ?`, e.seq); err != nil {
 				return err
 			}
+			e.replaced = true
 		}
-		if e.State == Pending || e.State != Rejected && !e.replaced {
-			all, hidden[e.ID] = append(all, e.Version), e.replaced
+		if e.state == Pending || e.state != Rejected && !e.replaced {
+			all, hidden[e.id] = append(all, e.outline()), e.replaced
 		}
 	}
 	live := record.Live(all)
 	shown := slices.DeleteFunc(slices.Clone(live), func(v record.Version) bool { return hidden[v.ID] })
 	if len(shown) == 0 { // what replaced them is lost, so they are the latest there is
 		shown = live
+	}
+	for i, v := range shown {
+		if v.Key == "" { // an outline
+			e, _, err := tx.edit(space, key, v.ID)
+			if err != nil {
+				return err
+			}
+			shown[i] = e.Version
+		}
 	}
 	r.Shown = headsOf(shown)
 	return tx.saveRow(space, key, r, before, shown)

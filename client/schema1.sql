@@ -13,8 +13,7 @@ CREATE TABLE device (
 	synced      INTEGER NOT NULL DEFAULT 0,
 	problem     TEXT NOT NULL DEFAULT '',
 	clock_error INTEGER NOT NULL DEFAULT 0, -- seconds ahead
-	wild_stamp  INTEGER NOT NULL DEFAULT 0, -- when the server last disbelieved one
-	budget      INTEGER NOT NULL DEFAULT 0  -- bytes for a batch or a page after timeouts, or 0
+	wild_stamp  INTEGER NOT NULL DEFAULT 0  -- when the server last disbelieved one
 );
 INSERT INTO device DEFAULT VALUES;
 
@@ -43,6 +42,7 @@ CREATE TABLE outbox (
 	space    TEXT NOT NULL,
 	key      TEXT NOT NULL,
 	id       TEXT NOT NULL,
+	replaces TEXT NOT NULL, -- ids, joined by spaces, so that what is live can be told without the bodies
 	state    TEXT NOT NULL DEFAULT 'pending',
 	reason   TEXT NOT NULL DEFAULT '',
 	replaced BOOLEAN NOT NULL DEFAULT FALSE, -- by a version that the device may no longer hold
@@ -53,9 +53,10 @@ CREATE INDEX outbox_by_state ON outbox (state);
 
 -- The device's own stored versions, kept in case the server goes back in time.
 CREATE TABLE past (
-	upto  INTEGER PRIMARY KEY, -- the bytes of this row and all earlier ones
-	space TEXT NOT NULL,
-	key   TEXT NOT NULL,
-	id    TEXT NOT NULL,
-	body  BLOB NOT NULL
+	upto     INTEGER PRIMARY KEY, -- the bytes of this row and all earlier ones
+	space    TEXT NOT NULL,
+	key      TEXT NOT NULL,
+	id       TEXT NOT NULL,
+	replaces TEXT NOT NULL,
+	body     BLOB NOT NULL
 );

@@ -17,6 +17,7 @@ var ErrUndelivered = errors.New("some edits were not delivered")
 // A Report is what a sync did.
 type Report struct {
 	Sent     int      `json:"sent"`              // edits that the server put in its log
+	Review   int      `json:"review"`            // edits that it kept for review instead
 	Received int      `json:"received"`          // records that it sent
 	Pending  int      `json:"pending"`           // edits still to send
 	Rewound  []string `json:"rewound,omitempty"` // spaces that the server had lost part of, and was given back
@@ -29,9 +30,8 @@ type session struct {
 	report Report
 	pace   pace
 
-	after   int64 // pending edits up to this one are too large to get through
-	stuck   error // why, for the first of them
-	probing bool  // send no edits, to see whether anything gets through at all
+	after int64 // pending edits up to this one cannot be sent
+	stuck error // why, for the first of them
 }
 
 // Bounds on the round trips of one sync that bring it no nearer to its end.
@@ -52,7 +52,7 @@ func (d *Device) Sync(ctx context.Context) (Report, error) { return d.newSession
 // sync is [Device.Sync]. If there is nothing to do, it first waits that long
 // for a change on either side.
 func (s *session) sync(ctx context.Context, wait time.Duration) (Report, error) {
-	s.report, s.probing = Report{}, false
+	s.report, s.pace = Report{}, newPace()
 	err := s.rounds(ctx, wait)
 	if err == nil {
 		err = s.undelivered(ctx)
@@ -118,10 +118,10 @@ func (s *session) round(ctx context.Context, r *request, wait time.Duration) (ou
 		return outcome{}, err
 	}
 
-	s.pace.grow()
-	s.probing = false
+	s.pace.succeeded(len(r.batch))
 	total := &s.report
 	total.Sent, total.Received, total.Pending = total.Sent+out.Sent, total.Received+out.Received, total.Pending-out.answered
+	total.Review += out.Review
 	total.Rewound, total.Lost = append(total.Rewound, out.Rewound...), append(total.Lost, out.Lost...)
 	if out.resend { // these may be anywhere in the outbox, so start over and count again
 		s.after, s.stuck, total.Pending = math.MinInt64, nil, 0
@@ -142,27 +142,24 @@ func (s *session) nextPending(ctx context.Context) (next int64, err error) {
 	return next, err
 }
 
-// backDown makes the next request smaller if that may help, and reports whether it did.
+// backDown changes the next request if that may help, and reports whether it did.
 func (s *session) backDown(r *request, err error) bool {
 	failure, ok := errors.AsType[*setback](err)
-	if !ok || failure.cause == timedOut { // the next sync starts smaller; this one has taken long enough
+	if !ok {
 		return false
 	}
-	heavy := len(r.batch) > 0 && (failure.cause == tooLarge || r.bytes > minBudget)
-	switch {
-	case failure.cause == cutShort && s.pace.page > minBudget:
-		s.pace.shrinkPage()
-	case heavy && len(r.batch) > 1:
-		s.pace.shrinkBatch(r.bytes)
-	case heavy:
-		o := r.batch[0]
-		if s.after, s.probing = o.seq, true; s.stuck == nil {
-			s.stuck = fmt.Errorf("the edit of %s/%s, of %d bytes, does not get through: %w", o.space, o.key, r.bytes, err)
-		}
-	default:
-		return false
+	retry, hopeless := s.pace.failed(failure.cause, len(r.batch), r.bytes)
+	if hopeless {
+		s.skip(r.batch[0].entry, fmt.Errorf("its %d bytes do not get through: %w", r.bytes, err))
 	}
-	return true
+	return retry
+}
+
+// skip leaves the oldest pending edit for another session, so that the rest can go.
+func (s *session) skip(e entry, why error) {
+	if s.after = e.seq; s.stuck == nil {
+		s.stuck = fmt.Errorf("the edit of %s/%s: %w", e.space, e.key, why)
+	}
 }
 
 // undelivered returns an error if edits are refused or stuck.
@@ -174,11 +171,11 @@ func (s *session) undelivered(ctx context.Context) error {
 		if s.stuck != nil {
 			return fmt.Errorf("%w: %w", ErrUndelivered, s.stuck)
 		}
-		var e Edit
-		if found, err := tx.sql.Row(selectEdits + `WHERE state = 'refused' ORDER BY seq LIMIT 1`).Find(e.columns()...); !found {
+		var space, key, reason string
+		if found, err := tx.sql.Row(`SELECT space, key, reason FROM outbox WHERE state = 'refused' ORDER BY seq LIMIT 1`).Find(&space, &key, &reason); !found {
 			return err
 		}
-		return fmt.Errorf("%w: the server refused the edit of %s/%s: %s", ErrUndelivered, e.Space, e.Key, e.Reason)
+		return fmt.Errorf("%w: the server refused the edit of %s/%s: %s", ErrUndelivered, space, key, reason)
 	})
 }
 
@@ -187,9 +184,6 @@ func (s *session) undelivered(ctx context.Context) error {
 func (s *session) noteProblem(ctx context.Context, problem error) {
 	_ = s.device.Transact(ctx, func(tx *Tx) error {
 		tx.self.problem = problem.Error()
-		if failure, ok := errors.AsType[*setback](problem); ok && failure.cause == timedOut {
-			tx.self.budget = max(minBudget, min(s.pace.batch, s.pace.page)/4)
-		}
 		return nil
 	})
 }

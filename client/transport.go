@@ -44,13 +44,16 @@ type cause int
 
 const (
 	tooLarge   cause = iota // something said so
-	unanswered              // the connection broke, or a proxy gave up
+	unanswered              // the connection broke or went silent, or a proxy gave up
 	cutShort                // the reply began and did not end
-	timedOut
 )
 
-// slowestUpload is how many bytes a request may carry in each Options.Timeout.
-const slowestUpload = 128 << 10
+// What has left the process may still wait in buffers, where its progress cannot
+// be seen. So an upload gets one more Options.Timeout for each bufferBytes of it.
+const (
+	bufferBytes = 64 << 10
+	maxBuffers  = 4
+)
 
 // post sends one message to the server of who. wait is how long the server has
 // been asked to hold its answer.
@@ -67,7 +70,8 @@ func (d *Device) post(ctx context.Context, who self, path string, wait time.Dura
 	}))
 	defer cancel()
 	timeout := d.options.Timeout
-	patience := time.AfterFunc(wait+timeout*time.Duration(1+len(body)/slowestUpload), func() {
+	allowance := wait + timeout*time.Duration(1+min(len(body)/bufferBytes, maxBuffers))
+	patience := time.AfterFunc(allowance, func() {
 		silent.Store(true)
 		cancel()
 	})
@@ -77,7 +81,7 @@ func (d *Device) post(ctx context.Context, who self, path string, wait time.Dura
 			err = urlErr.Err
 		}
 		if silent.Load() {
-			err, why = fmt.Errorf("no answer for %s", timeout), timedOut
+			err = fmt.Errorf("no answer for %s", timeout)
 		}
 		switch err := fmt.Errorf("%w at %s: %w", ErrUnreachable, who.url, err); {
 		case ctx.Err() != nil:
@@ -89,7 +93,7 @@ func (d *Device) post(ctx context.Context, who self, path string, wait time.Dura
 		}
 	}
 
-	response, err := d.send(attempt, who, path, body, encoding)
+	response, err := d.send(attempt, who, path, body, encoding, func() { patience.Reset(allowance) })
 	if err != nil {
 		return failed(err, unanswered)
 	}
@@ -107,10 +111,13 @@ func (d *Device) post(ctx context.Context, who self, path string, wait time.Dura
 	return nil
 }
 
-func (d *Device) send(ctx context.Context, who self, path string, body []byte, encoding string) (*http.Response, error) {
+func (d *Device) send(ctx context.Context, who self, path string, body []byte, encoding string, moved func()) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, who.url+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
+	}
+	if len(body) > bufferBytes {
+		request.Body = io.NopCloser(progressReader{request.Body, moved})
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Accept-Encoding", "zstd, gzip")

@@ -29,15 +29,14 @@ type self struct {
 	synced                   int64
 	problem                  string
 	clockError, wildStamp    int64
-	budget                   int
 }
 
-const selfColumns = `name, server, url, token, join_link, join_token, replies, changes, asked, synced, problem, clock_error, wild_stamp, budget`
+const selfColumns = `name, server, url, token, join_link, join_token, replies, changes, asked, synced, problem, clock_error, wild_stamp`
 
 func (s *self) columns() []any {
 	return []any{
 		&s.name, &s.server, &s.url, &s.token, &s.joinLink, &s.joinToken, &s.replies, &s.changes, &s.asked,
-		&s.synced, &s.problem, &s.clockError, &s.wildStamp, &s.budget,
+		&s.synced, &s.problem, &s.clockError, &s.wildStamp,
 	}
 }
 
@@ -101,7 +100,7 @@ func (tx *Tx) flush() error {
 			return err
 		}
 	}
-	return tx.sql.Exec(`UPDATE device SET (`+selfColumns+`) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, tx.self.columns()...)
+	return tx.sql.Exec(`UPDATE device SET (`+selfColumns+`) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, tx.self.columns()...)
 }
 
 // nextChange returns a number above that of every row of records and outbox.

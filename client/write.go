@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/causeway/causeway/internal/sqldb"
 	"github.com/causeway/causeway/record"
 	"github.com/causeway/causeway/vclock"
 )
 
 // Put saves value, a [json.RawMessage] or anything that encoding/json can
 // marshal, in place of what read showed. It returns once the edit would survive
-// a power cut, with a Record that shows only the new version, for the next write.
+// a power cut, with a Record for the next write. That shows only the new version,
+// since the author has been shown no other; [Device.Get] has any siblings.
 //
 // It refuses a read that showed a conflict; see [Device.Resolve]. It drops the
 // fields that value lacks; see [Device.Update].
@@ -46,14 +46,14 @@ type Deletion struct{}
 
 // Set creates a record or changes some of its fields, reading and writing in
 // one step, so that it never conflicts with another writer on this device. It
-// refuses a record in conflict.
+// refuses a record in conflict. Fields are named as for [record.Assign].
 func (d *Device) Set(ctx context.Context, space, key string, fields ...record.Field) (Record, error) {
 	return d.write(ctx, func(tx *Tx) (Record, error) {
 		read, err := tx.Get(space, key)
 		if err != nil {
 			return Record{}, err
 		}
-		return tx.change(read, func(old json.RawMessage) (json.RawMessage, error) { return record.SetFields(old, fields...) })
+		return tx.change(read, func(old json.RawMessage) (json.RawMessage, error) { return record.Assign(old, fields...) })
 	})
 }
 
@@ -166,9 +166,8 @@ func (tx *Tx) save(s *space, v record.Version) error {
 		return err
 	}
 	s.stamp = v.Stamp
-	if err := tx.sql.Exec(`INSERT INTO outbox (seq, space, key, id, body) VALUES (?, ?, ?, ?, ?)`,
-		tx.nextChange(), s.name, v.Key, string(v.ID), sqldb.JSON{Of: &v}); err != nil {
-		return err
+	if fresh, err := tx.enqueue(tx.nextChange(), s.name, v); !fresh {
+		return cmp.Or(err, errors.New("the random source has repeated an id"))
 	}
 	shown := record.Live(append(slices.Clip(now.Versions), v))
 	r.Shown = headsOf(shown)

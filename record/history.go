@@ -139,17 +139,23 @@ func (h *History) gap(older, newer Head) bool {
 }
 
 // ancestors returns the values of the latest common ancestors of two siblings.
-// There are several if each side has merged the same versions on its own.
+// There are several if each side has merged the same versions on its own. Siblings
+// with none both started from an empty object. It returns nil if a version is
+// missing that could change the answer.
 func (h *History) ancestors(a, b []Version) []json.RawMessage {
 	const fromA, fromB, behindCommon = 1, 2, 4
 	var (
-		marks  = map[ID]int{}
-		queue  tallestFirst
-		queued = map[ID]bool{}
-		open   int // queued nodes that are not behind a common ancestor
+		marks   = map[ID]int{}
+		queue   tallestFirst
+		queued  = map[ID]bool{}
+		open    int // queued nodes that are not behind a common ancestor
+		missing = map[ID]int{}
 	)
 	mark := func(id ID, add int) {
 		n, old := h.node(id), marks[id]
+		if n == nil {
+			missing[id] |= add
+		}
 		if n == nil || old|add == old {
 			return
 		}
@@ -186,6 +192,14 @@ func (h *History) ancestors(a, b []Version) []json.RawMessage {
 		for _, id := range n.replaces {
 			mark(id, inherited)
 		}
+	}
+	for _, marks := range missing {
+		if marks&behindCommon == 0 {
+			return nil
+		}
+	}
+	if values == nil {
+		return []json.RawMessage{json.RawMessage("{}")}
 	}
 	return values
 }

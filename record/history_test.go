@@ -104,6 +104,21 @@ func TestSuggestions(t *testing.T) {
 		"no ancestor":         {"a A - {\"x\":1,\"z\":1}\n b B - {\"y\":2,\"z\":2}", `{"x":1,"y":2}`, `"/z"`},
 		"deleted, unrelated":  {"0 A - {}\n a A 0 -\n b B - {\"y\":2}", ``, `""`},
 		"a gap":               {"0 A - {\"x\":0,\"y\":0}\n ?1 B 0 1\n 2 A ?1 {\"x\":2}", `{"x":2}`, ""},
+		"the ancestor is missing": {`
+			?0 C - {"n":0,"drug":1}
+			a A ?0 {"n":0}
+			b B ?0 {"n":0,"drug":1,"bp":2}`, `{"n":0}`, `"/drug" "/bp"`},
+		"only older history is missing": {`
+			?0 C - {}
+			1 A ?0 {"x":0}
+			a A 1 {"x":1}
+			b B 1 {"x":0,"y":1}`, `{"x":1,"y":1}`, ""},
+		"a fork beside a gap": {`
+			0 A - {"n":0}
+			a A 0 {"n":0,"allergy":1}
+			b A 0 {"n":1}
+			?c A b {"n":2}
+			d A ?c {"n":3}`, `{}`, `"/n" "/allergy"`},
 		"the latest ancestor": {`
 			0 A - {"x":0}
 			1 A 0 {"x":1}
@@ -129,6 +144,35 @@ func TestSuggestions(t *testing.T) {
 		}
 		if clashes := strings.Trim(fmt.Sprintf("%q", s.Clashes), "[]"); got != c.want || clashes != c.clashes {
 			t.Errorf("%s: got %s with clashes %s, want %s with %s", name, got, clashes, c.want, c.clashes)
+		}
+	}
+}
+
+func TestSuggestionsAreBounded(t *testing.T) {
+	clashing := func(name string, fields int) *Suggestion {
+		var lines string
+		for _, side := range []string{"1", "2"} {
+			var inner []string
+			for i := range fields {
+				inner = append(inner, fmt.Sprintf(`"%d":%s`, i, side))
+			}
+			lines += fmt.Sprintf("%s P%[1]s - {%q:{%s}}\n", side, name, strings.Join(inner, ","))
+		}
+		return tell(lines).suggest(t)
+	}
+	if s := clashing("n", maxClashes); len(s.Clashes) != maxClashes {
+		t.Errorf("%d clashes at the limit", len(s.Clashes))
+	}
+	for _, s := range []*Suggestion{clashing("n", maxClashes+1), clashing(strings.Repeat("n", maxClashBytes), 1)} {
+		if s.Value != nil || s.Deleted || !slices.Equal(s.Clashes, []string{""}) {
+			t.Errorf("past a limit: %.80v", *s)
+		}
+	}
+	var lines string
+	for n := 1; n <= maxSuggested+1; n++ {
+		lines += fmt.Sprintf("%d P%[1]d - %[1]d\n", n)
+		if s := tell(lines).suggest(t); (s != nil) != (n > 1 && n <= maxSuggested) {
+			t.Errorf("%d siblings give %v", n, s)
 		}
 	}
 }

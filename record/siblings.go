@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/causeway/causeway/lamport"
 	"github.com/causeway/causeway/vclock"
 )
 
@@ -24,11 +25,12 @@ type Head struct {
 	ID     ID            `json:"id"`
 	Author string        `json:"author"`
 	Vector vclock.Vector `json:"vector"`
+	Stamp  lamport.Time  `json:"stamp,omitzero"`
 	Size   int           `json:"size,omitzero"`   // of the encoded version, in bytes
 	Digest string        `json:"digest,omitzero"` // of the value; see [Digest]
 }
 
-// Head returns the head of v, with no size or digest.
+// Head returns the head of v, with no stamp, size or digest, which only a server needs.
 func (v Version) Head() Head { return Head{ID: v.ID, Author: v.Author, Vector: v.Vector} }
 
 // Digest returns a short text that is the same for values that are [Equal].

@@ -2,14 +2,25 @@ package record
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxSuggested is the most siblings that get a suggestion. The work grows with
-// the square of their number.
-const maxSuggested = 8
+const (
+	// maxSuggested is the most siblings that get a suggestion. The work grows
+	// with the square of their number.
+	maxSuggested = 8
+
+	// Past these the values clash as a whole: nobody settles so many fields one
+	// by one, and their names could outgrow a reply.
+	maxClashes    = 200
+	maxClashBytes = 4 << 10 // of one pointer
+)
+
+var errTooManyClashes = errors.New("too many clashes")
 
 // A Suggestion is a merge of a record's siblings that a person, or an app's own
 // function, may take. Nothing applies it unasked.
@@ -21,7 +32,7 @@ type Suggestion struct {
 
 	// Clashes names the fields that siblings changed in different ways, as JSON
 	// Pointers such as "/address/street". The pointer "" is the whole value, as
-	// when one sibling is a deletion and another an edit.
+	// when one sibling is a deletion and another an edit, or over 200 fields clash.
 	Clashes []string `json:"clashes,omitempty"`
 }
 
@@ -49,31 +60,30 @@ func (s Suggestion) Fill(choose func(clash string) json.RawMessage) (_ json.RawM
 	return merged, nil
 }
 
-// At returns the part of value that a JSON Pointer names, or nil if there is
-// none. Like a merge, it goes into objects but not into arrays.
-func At(value json.RawMessage, pointer string) json.RawMessage {
-	for name := range jsontext.Pointer(pointer).Tokens() {
-		_, fields := index(value)
-		value = fields[name]
-	}
-	return value
-}
-
 // Suggest merges the siblings of r, field by field and into nested objects,
 // against their latest common ancestors. Arrays are taken whole. Across a gap
-// it suggests the newer sibling. It returns nil unless there are 2 to 8 siblings.
+// it suggests the newer sibling. If the ancestor is missing, every difference
+// clashes. It returns nil unless there are 2 to 8 siblings.
 func (h *History) Suggest(r Record) (*Suggestion, error) {
 	siblings := r.Siblings()
 	if len(siblings) < 2 || len(siblings) > maxSuggested {
 		return nil, nil
 	}
+	var heads Heads
+	for i, sibling := range siblings {
+		for _, v := range sibling {
+			heads = append(heads, Head{ID: v.ID, Vector: v.Vector, Digest: strconv.Itoa(i)})
+		}
+	}
+	// A branch of a fork can look like the older side of a gap.
+	conflict, _ := h.Classify(heads, heads)
 	// Each pair has its own ancestors. One ancestor for all would hide that a
 	// sibling undid a change that it shares with only some of the others.
 	sides := make([]side, len(siblings))
 	for i, a := range siblings {
 		sides[i] = side{value: a[0].Value, bases: make([][]json.RawMessage, len(siblings))}
 		for j, b := range siblings[:i] {
-			bases := h.bases(a, b)
+			bases := h.bases(a, b, conflict.Kind == Gap)
 			sides[i].bases[j], sides[j].bases[i] = bases, bases
 		}
 	}
@@ -81,15 +91,18 @@ func (h *History) Suggest(r Record) (*Suggestion, error) {
 		return nil, h.err
 	}
 	var s Suggestion
-	value, err := s.merge("", sides)
+	value, err := s.merge(nil, sides)
+	if errors.Is(err, errTooManyClashes) || len(value) > MaxValueBytes {
+		return &Suggestion{Clashes: []string{""}}, nil
+	}
 	s.Value, s.Deleted = value, value == nil && s.Clashes == nil
 	return &s, err
 }
 
 // bases returns the values against which two siblings are merged.
-func (h *History) bases(a, b []Version) []json.RawMessage {
+func (h *History) bases(a, b []Version, trustGaps bool) []json.RawMessage {
 	for _, pair := range [][2][]Version{{a, b}, {b, a}} {
-		if older, newer := pair[0], pair[1]; h.allBehindGap(older, newer) {
+		if older, newer := pair[0], pair[1]; trustGaps && h.allBehindGap(older, newer) {
 			return []json.RawMessage{older[0].Value}
 		}
 	}
@@ -121,7 +134,7 @@ func (s side) unchangedSince(other int) bool {
 }
 
 // merge returns the merged value at path, or nil if there is none or it clashes.
-func (s *Suggestion) merge(path jsontext.Pointer, sides []side) (json.RawMessage, error) {
+func (s *Suggestion) merge(path []string, sides []side) (json.RawMessage, error) {
 	var all, left []json.RawMessage
 	next := slices.Clone(sides)
 	for i, a := range sides {
@@ -147,7 +160,13 @@ func (s *Suggestion) merge(path jsontext.Pointer, sides []side) (json.RawMessage
 	case allEqual(left):
 		return left[0], nil
 	}
-	s.Clashes = append(s.Clashes, string(path))
+	var pointer jsontext.Pointer
+	for _, name := range path {
+		pointer = pointer.AppendToken(name)
+	}
+	if s.Clashes = append(s.Clashes, string(pointer)); len(s.Clashes) > maxClashes || len(pointer) > maxClashBytes {
+		return nil, errTooManyClashes
+	}
 	return nil, nil
 }
 
@@ -155,7 +174,7 @@ func allEqual(values []json.RawMessage) bool {
 	return !slices.ContainsFunc(values[1:], func(v json.RawMessage) bool { return !Equal(v, values[0]) })
 }
 
-func (s *Suggestion) mergeFields(path jsontext.Pointer, sides []side) (json.RawMessage, error) {
+func (s *Suggestion) mergeFields(path []string, sides []side) (json.RawMessage, error) {
 	var names []string
 	named := map[string]bool{}
 	objects := make([]object, len(sides))
@@ -174,7 +193,7 @@ func (s *Suggestion) mergeFields(path jsontext.Pointer, sides []side) (json.RawM
 		for i, o := range objects {
 			inner[i] = o.field(name)
 		}
-		value, err := s.merge(path.AppendToken(name), inner)
+		value, err := s.merge(append(path, name), inner)
 		if err != nil {
 			return nil, err
 		}
@@ -197,23 +216,12 @@ func openObject(s side) object {
 	o := object{lost: s.lost, bases: make([][]map[string]json.RawMessage, len(s.bases))}
 	o.names, o.fields = index(s.value)
 	for j, bases := range s.bases {
-		// Objects with no common ancestor both started from nothing.
-		o.bases[j] = make([]map[string]json.RawMessage, max(len(bases), 1))
+		o.bases[j] = make([]map[string]json.RawMessage, len(bases))
 		for k, base := range bases {
 			_, o.bases[j][k] = index(base)
 		}
 	}
 	return o
-}
-
-// index returns the fields of value, which has none unless it is an object.
-func index(value json.RawMessage) (names []string, byName map[string]json.RawMessage) {
-	fields, _ := Fields(value)
-	byName = make(map[string]json.RawMessage, len(fields))
-	for _, f := range fields {
-		names, byName[f.Name] = append(names, f.Name), f.Value
-	}
-	return names, byName
 }
 
 func (o object) field(name string) side {

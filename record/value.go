@@ -21,7 +21,7 @@ const (
 func Compact(value []byte) (json.RawMessage, error) {
 	compact, err := jsontext.AppendFormat(make([]byte, 0, len(value)), value)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return nil, fmt.Errorf("invalid JSON after byte %d: %w", syntax.ByteOffset, syntax.Err)
+		return nil, fmt.Errorf("invalid JSON %s: %w", place(value, int(syntax.ByteOffset)), syntax.Err)
 	} else if err != nil {
 		return nil, fmt.Errorf("invalid JSON: %w", err)
 	}
@@ -32,6 +32,13 @@ func Compact(value []byte) (json.RawMessage, error) {
 		return nil, fmt.Errorf("the value is nested more than %d deep", MaxValueDepth)
 	}
 	return compact, nil
+}
+
+func place(text []byte, offset int) string {
+	if line := 1 + bytes.Count(text[:min(offset, len(text))], []byte("\n")); line > 1 {
+		return fmt.Sprint("on line ", line)
+	}
+	return fmt.Sprint("after byte ", offset)
 }
 
 func tooDeep(value []byte) bool {
@@ -69,97 +76,4 @@ func canonical(value json.RawMessage) []byte {
 		return value
 	}
 	return sorted
-}
-
-// A Field is one member of a JSON object.
-type Field struct {
-	Name  string
-	Value json.RawMessage
-}
-
-// ErrNotObject means that fields were asked of a value that has none.
-var ErrNotObject = errors.New("the value is not a JSON object, so it has no fields")
-
-// Fields returns the members of a JSON object, in order.
-func Fields(object json.RawMessage) ([]Field, error) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(object))
-	if open, err := dec.ReadToken(); err != nil || open.Kind() != '{' {
-		return nil, ErrNotObject
-	}
-	var fields []Field
-	for dec.PeekKind() != '}' {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		name := token.String()
-		value, err := dec.ReadValue()
-		if err != nil {
-			return nil, err
-		}
-		fields = append(fields, Field{name, bytes.Clone(value)})
-	}
-	return fields, nil
-}
-
-// SetFields returns object with the given fields changed or added. Its other
-// fields stay exactly as they were. A nil object counts as an empty one.
-func SetFields(object json.RawMessage, changes ...Field) (json.RawMessage, error) {
-	return overlay(object, changes, false)
-}
-
-// Patch is like [SetFields] with the fields of patch, except that where both
-// have an object in one field, it patches that object in turn. It never removes
-// a field; null is a value like any other.
-func Patch(object, patch json.RawMessage) (json.RawMessage, error) {
-	changes, err := Fields(patch)
-	if err != nil {
-		return nil, err
-	}
-	return overlay(object, changes, true)
-}
-
-func overlay(object json.RawMessage, changes []Field, nested bool) (_ json.RawMessage, err error) {
-	var fields []Field
-	if object != nil {
-		if fields, err = Fields(object); err != nil {
-			return nil, err
-		}
-	}
-	places := make(map[string]int, len(fields)+len(changes))
-	for i, f := range fields {
-		places[f.Name] = i
-	}
-	for _, change := range changes {
-		i, ok := places[change.Name]
-		if !ok {
-			places[change.Name], fields = len(fields), append(fields, change)
-			continue
-		}
-		if nested && isObject(fields[i].Value) && isObject(change.Value) {
-			if change.Value, err = Patch(fields[i].Value, change.Value); err != nil {
-				return nil, err
-			}
-		}
-		fields[i] = change
-	}
-	return joinFields(fields)
-}
-
-func isObject(value json.RawMessage) bool { return jsontext.Value(value).Kind() == '{' }
-
-func joinFields(fields []Field) (_ json.RawMessage, err error) {
-	object := []byte{'{'}
-	for i, f := range fields {
-		if i > 0 {
-			object = append(object, ',')
-		}
-		if object, err = jsontext.AppendQuote(object, f.Name); err == nil {
-			object, err = jsontext.AppendFormat(append(object, ':'), []byte(f.Value))
-		}
-		if err != nil {
-			return nil, fmt.Errorf("field %q: %w", f.Name, err)
-		}
-	}
-	return append(object, '}'), nil
 }

@@ -72,9 +72,13 @@ func (a *appender) add(c candidate, via string) (wire.Verdict, error) {
 	if err != nil {
 		return wire.Verdict{}, err
 	}
-	vectors, missing, err := a.replaced(c, r.Heads)
+	parents, missing, err := a.replaced(c, r.Heads)
 	if err != nil {
 		return wire.Verdict{}, err
+	}
+	vectors := make([]vclock.Vector, len(parents))
+	for i, parent := range parents {
+		vectors[i] = parent.Vector
 	}
 	if err := c.CheckVector(vectors); err != nil {
 		return c.refuse(err), nil
@@ -99,14 +103,14 @@ func (a *appender) add(c candidate, via string) (wire.Verdict, error) {
 		}
 	}
 	verdict := c.verdict(wire.Stored)
-	if verdict.Wild, err = a.advance(c); err != nil {
+	if verdict.Wild, err = a.advance(c, parents); err != nil {
 		return wire.Verdict{}, err
 	}
 	if r.Changed == 0 {
 		a.touched = append(a.touched, r)
 	}
 	r.Heads, r.Changed, a.added[c.ID] = heads, a.space.Head.Position, true
-	return verdict, a.tx.Append(a.space, c.Version, c.body, via)
+	return verdict, a.tx.Append(a.space, c.Version, c.body, via, verdict.Wild)
 }
 
 func (a *appender) record(key string) (*store.Record, error) {
@@ -118,26 +122,26 @@ func (a *appender) record(key string) (*store.Record, error) {
 	return a.records[key], err
 }
 
-// replaced returns the vectors of the versions that c names, and the ids of
-// those that have not arrived. A version of another record counts as missing,
-// so that no edit can remove anything outside its own record.
-func (a *appender) replaced(c candidate, heads record.Heads) (vectors []vclock.Vector, missing []record.ID, err error) {
-	live := make(map[record.ID]vclock.Vector, len(heads))
+// replaced returns the versions that c names, and the ids of those that have
+// not arrived. A version of another record counts as missing, so that no edit
+// can remove anything outside its own record.
+func (a *appender) replaced(c candidate, heads record.Heads) (parents record.Heads, missing []record.ID, err error) {
+	live := make(map[record.ID]record.Head, len(heads))
 	for _, h := range heads {
-		live[h.ID] = h.Vector
+		live[h.ID] = h
 	}
 	for _, id := range c.Replaces {
-		if vector, ok := live[id]; ok {
-			vectors = append(vectors, vector)
+		if h, ok := live[id]; ok {
+			parents = append(parents, h)
 		} else if v, found, err := a.tx.Version(a.space.Name, id); err != nil {
 			return nil, nil, err
 		} else if found && v.Key == c.Key {
-			vectors = append(vectors, v.Vector)
+			parents = append(parents, record.Head{Vector: v.Vector, Stamp: v.Stamp})
 		} else {
 			missing = append(missing, id)
 		}
 	}
-	return vectors, missing, nil
+	return parents, missing, nil
 }
 
 // headsAfter returns what is live once c is stored, and whether c was named
@@ -149,16 +153,18 @@ func (a *appender) headsAfter(c candidate, heads record.Heads) (_ record.Heads, 
 		}
 	}
 	head := c.Head()
-	head.Size = len(c.body)
+	head.Stamp, head.Size = c.Stamp, len(c.body)
 	return heads.With(head, c.Replaces), false, nil
 }
 
-// advance moves the space's head and clocks on by one version.
-func (a *appender) advance(c candidate) (wild bool, err error) {
+// advance moves the space's head and clocks on by one version. Its stamp is wild
+// if it is too far ahead, or not above a sane stamp that it replaces.
+func (a *appender) advance(c candidate, parents record.Heads) (wild bool, err error) {
 	s := &a.space
 	s.Head.Position++
+	wild = slices.ContainsFunc(parents, func(p record.Head) bool { return c.Stamp <= p.Stamp && p.Stamp <= s.Stamp })
 	s.Stamp, err = s.Stamp.Witness(c.Stamp, record.MaxStampJump)
-	wild = err != nil
+	wild = wild || err != nil
 	if s.Arrived, err = s.Arrived.Next(a.server.now()); err != nil {
 		return wild, err
 	}

@@ -112,7 +112,7 @@ func readRequest(r *http.Request, limit int, message any) error {
 		return refusal(wire.BadRequest, "the request cannot be read: %v", err)
 	}
 	if err := wire.Unmarshal(body, message); err != nil {
-		return refusal(wire.BadRequest, "the request is not valid JSON for this endpoint: %.300v", err)
+		return refusal(wire.BadRequest, "the request is malformed: %.400v", err)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -12,6 +13,18 @@ import (
 	"github.com/causeway/causeway/record"
 	"github.com/causeway/causeway/vclock"
 )
+
+// ErrNoSpace means that no space has the given name.
+var ErrNoSpace = errors.New("no such space")
+
+// Spaces returns the name of every space that has been granted or written to, in order.
+func (s *Server) Spaces(ctx context.Context) (names []string, err error) {
+	err = s.store.Read(ctx, func(tx store.Tx) error {
+		names, err = tx.Spaces()
+		return err
+	})
+	return names, err
+}
 
 // An Entry is a stored version and how it arrived.
 type Entry struct {
@@ -26,7 +39,7 @@ type Entry struct {
 
 // Log yields every version in a space by stamp, author and id: an order that is
 // the same on every server, and puts no version before one that it replaces
-// unless that one is wild.
+// unless one of them is wild.
 func (s *Server) Log(ctx context.Context, space string) iter.Seq2[Entry, error] {
 	return s.entries(ctx, space, func(tx store.Tx) iter.Seq2[store.Entry, error] { return tx.Log(space) })
 }
@@ -47,19 +60,16 @@ func failed(err error) iter.Seq2[store.Entry, error] {
 }
 
 func (s *Server) entries(ctx context.Context, name string, query func(store.Tx) iter.Seq2[store.Entry, error]) iter.Seq2[Entry, error] {
-	var space store.Space
 	open := func(tx store.Tx) iter.Seq2[store.Entry, error] {
-		var found bool
-		var err error
-		if space, found, err = tx.Space(name); found {
-			return query(tx)
+		if _, found, err := tx.Space(name); !found {
+			return failed(cmp.Or(err, fmt.Errorf("%w: %q", ErrNoSpace, name)))
 		}
-		return failed(cmp.Or(err, fmt.Errorf("no such space: %q", name)))
+		return query(tx)
 	}
 	return stream(ctx, s, open, func(tx store.Tx, e store.Entry) (Entry, error) {
 		heads, err := tx.Heads(name, e.Key)
 		live := slices.ContainsFunc(heads, func(h record.Head) bool { return h.ID == e.ID })
-		return Entry{name, e.Version, e.Position, e.Arrived, e.Via, live, e.Stamp > space.Stamp}, err
+		return Entry{name, e.Version, e.Position, e.Arrived, e.Via, live, e.Wild}, err
 	})
 }
 

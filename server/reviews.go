@@ -25,7 +25,7 @@ type Review struct {
 }
 
 // Reviews yields the edits that wait for review or were rejected, by space and
-// time received.
+// then as in the log.
 func (s *Server) Reviews(ctx context.Context) iter.Seq2[Review, error] {
 	return stream(ctx, s, store.Tx.Reviews, func(_ store.Tx, r store.Review) (Review, error) {
 		return Review{r.Space, r.Version, r.Via, timeOf(r.Received), r.Rejected}, nil
@@ -128,16 +128,21 @@ func (a *appender) keepForReview(c candidate, via string) (wire.Verdict, error) 
 	return c.verdict(wire.Review), err
 }
 
-// decisions returns a verdict on each of the ids that no longer waits for review.
-func decisions(tx store.Tx, space string, waiting []record.ID) (verdicts []wire.Verdict, err error) {
-	for _, id := range waiting {
+// decisions returns a verdict on each waiting version whose status is no longer
+// what the device last heard.
+func decisions(tx store.Tx, space string, waiting map[record.ID]wire.Status) (verdicts []wire.Verdict, err error) {
+	for _, id := range slices.Sorted(maps.Keys(waiting)) {
+		status := wire.Review
 		switch kept, found, err := tx.Review(space, id); {
 		case err != nil:
 			return nil, err
 		case !found: // accepted, or lost in a restore
-			verdicts = append(verdicts, wire.Verdict{ID: id, Status: wire.Resend})
+			status = wire.Resend
 		case kept.Rejected:
-			verdicts = append(verdicts, wire.Verdict{ID: id, Status: wire.Rejected})
+			status = wire.Rejected
+		}
+		if status != waiting[id] {
+			verdicts = append(verdicts, wire.Verdict{ID: id, Status: status})
 		}
 	}
 	return verdicts, nil

@@ -61,23 +61,13 @@ func (s *Server) handleSync(r *http.Request) (any, error) {
 	return sync.await(ctx)
 }
 
-// check holds the request to its limits, and decodes its versions.
+// check refuses a request that makes no sense, and decodes its versions.
 func (r *round) check() error {
-	var versions, waiting int
-	for _, space := range r.request.Spaces {
-		versions, waiting = versions+len(space.Versions), waiting+len(space.Waiting)
-	}
 	switch {
 	case len(r.request.Nonce) > maxNonceBytes:
 		return fmt.Errorf("the nonce is longer than %d bytes", maxNonceBytes)
 	case r.request.Pending < 0 || r.request.Page < 0 || r.request.Wait < 0:
 		return errors.New("pending, page and wait cannot be negative")
-	case len(r.request.Spaces) > wire.MaxSpaces:
-		return fmt.Errorf("the request has %d spaces; the limit is %d", len(r.request.Spaces), wire.MaxSpaces)
-	case versions > wire.MaxVersions:
-		return fmt.Errorf("the request has %d versions; the limit is %d", versions, wire.MaxVersions)
-	case waiting > wire.MaxWaiting:
-		return fmt.Errorf("the request asks after %d versions; the limit is %d", waiting, wire.MaxWaiting)
 	}
 
 	r.spaces = slices.Sorted(maps.Keys(r.request.Spaces))
@@ -104,7 +94,7 @@ func decodeVersion(text jsontext.Value) candidate {
 			ID record.ID `json:"id"`
 		}
 		_ = wire.Unmarshal(text, &named) // the caller refuses a version with no id
-		return candidate{Version: record.Version{ID: named.ID}, invalid: fmt.Errorf("it is malformed: %.300w", err)}
+		return candidate{Version: record.Version{ID: named.ID}, invalid: fmt.Errorf("it is malformed: %.400w", wire.Plain(err))}
 	}
 	return newCandidate(v)
 }

@@ -93,6 +93,16 @@ func TestBadVersionsAreRefusedOneByOne(t *testing.T) {
 	Want(t, "versions of r", len(Collect(w.History(t.Context(), Space, "r"))), 1)
 }
 
+func TestStampBelowItsCauseIsKeptAndMarked(t *testing.T) {
+	w := New(t)
+	parent := Version("X", "r", "1")
+	child := Version("X", "r", "2", parent)
+	parent.Stamp = 9
+	verdicts := w.Raw("X").Push(parent, child)
+	Want(t, "verdicts", fmt.Sprint(statuses(verdicts), " ", verdicts[0].Wild, verdicts[1].Wild), "stored stored false true")
+	Want(t, "marked in the log", Collect(w.Log(t.Context(), Space))[0].Wild, true)
+}
+
 func TestNamingCannotEmptyARecordOrReachAnother(t *testing.T) {
 	w := New(t)
 	x, victim := w.Raw("X"), Version("X", "victim", "0")
@@ -117,12 +127,13 @@ func TestBadRequestsApplyNothing(t *testing.T) {
 		status         int
 		phrase         string
 	}{
-		{with(`,`), "", 400, "not valid JSON"},
-		{with(``)[:100], "", 400, "not valid JSON"},
+		{with(`,`), "", 400, "invalid JSON"},
+		{with(``)[:100], "", 400, "invalid JSON"},
 		{with(`,{"key":"k"}`), "", 400, "no id"},
 		{with(strings.Repeat(`,`+good, wire.MaxVersions)), "", 400, "the limit is 5000"},
 		{`{"spaces":{"kolar":{"cursor":"9.1.x"}}}`, "", 400, "not a cursor"},
 		{`{"spaces":{"a/b":{}}}`, "", 400, "slash"},
+		{`{"wait":"soon"}`, "", 400, "/wait"},
 		{`{"wait":-1}`, "", 400, "negative"},
 		{with(``), "gzip", 400, "cannot be read"},
 		{with(``), "br", 415, "gzip, zstd"},

@@ -2,14 +2,15 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
+	"log/slog"
 	"os"
+	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/causeway/causeway/client"
@@ -41,6 +42,9 @@ func (a *app) close() error {
 }
 
 func (a *app) openServer(options server.Options) (*server.Server, error) {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler) // a command has its own words
+	}
 	s, err := server.Open(a.data, options)
 	if options.MustExist && errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("no server has its data in %s; name the folder with --data, or start one with `causeway serve`", a.data)
@@ -64,9 +68,29 @@ func (a *app) openDevice(options client.Options) (*client.Device, error) {
 
 type runFunc = func(cmd *cobra.Command, args []string) error
 
+// rightFolder refuses a command that was given only the other side's folder,
+// and would quietly use the default of its own.
+func rightFolder(cmd *cobra.Command, own, other, side string) error {
+	if flags := cmd.Flags(); flags.Changed(other) && !flags.Changed(own) && os.Getenv("CAUSEWAY_"+strings.ToUpper(own)) == "" {
+		return usagef("`%s` works on a %s, whose folder is --%s, not --%s", cmd.CommandPath(), side, own, other)
+	}
+	return nil
+}
+
+// paste returns a command on this device, as a person can paste it.
+func (a *app) paste(args string) string {
+	if a.dir == cmp.Or(os.Getenv("CAUSEWAY_DIR"), defaultDir) {
+		return "causeway " + args
+	}
+	return "causeway --dir " + display.Word(a.dir) + " " + args
+}
+
 // onServer makes a command that works on an existing server's data.
 func (a *app) onServer(run func(s *server.Server, args []string) error) runFunc {
-	return func(_ *cobra.Command, args []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := rightFolder(cmd, "data", "dir", "server"); err != nil {
+			return err
+		}
 		s, err := a.openServer(server.Options{MustExist: true})
 		if err != nil {
 			return err
@@ -77,7 +101,10 @@ func (a *app) onServer(run func(s *server.Server, args []string) error) runFunc 
 
 // onDevice makes a command that works on an existing device.
 func (a *app) onDevice(run func(d *client.Device, args []string) error) runFunc {
-	return func(_ *cobra.Command, args []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := rightFolder(cmd, "dir", "data", "device"); err != nil {
+			return err
+		}
 		d, err := a.openDevice(client.Options{MustExist: true})
 		if err != nil {
 			return err
@@ -97,75 +124,4 @@ func (a *app) onRecord(run func(d *client.Device, r client.Record, args []string
 		}
 		return run(d, r, args[1:])
 	})
-}
-
-func (a *app) printJSON(result any) error {
-	if err := json.MarshalWrite(a.out, result, json.Deterministic(true)); err != nil {
-		return err
-	}
-	return a.out.WriteByte('\n')
-}
-
-// report prints a result as JSON, or as the given line.
-func (a *app) report(result any, format string, args ...any) error {
-	if a.json {
-		return a.printJSON(result)
-	}
-	_, err := fmt.Fprintln(a.out, display.Text(fmt.Sprintf(format, args...)))
-	return err
-}
-
-// note tells the user something that is not a result.
-func (a *app) note(format string, args ...any) {
-	_ = a.out.Flush() // its error is kept for close
-	fmt.Fprintln(os.Stderr, display.Lines(fmt.Sprintf(format, args...)))
-}
-
-// confirm notes that a change was made, unless it failed.
-func (a *app) confirm(err error, format string, args ...any) error {
-	if err == nil {
-		a.note(format, args...)
-	}
-	return err
-}
-
-// A listing is how a series of results is printed when it is not JSON lines.
-type listing[T any] struct {
-	header []string
-	cells  func(T) []string
-	none   string // said if there are no results
-}
-
-func (l listing[T]) print(a *app, results iter.Seq2[T, error]) error {
-	n, table := 0, display.Table{Out: a.out}
-	defer table.Flush()
-	for result, err := range results {
-		if err == nil && a.json {
-			err = a.printJSON(result)
-		} else if err == nil {
-			if n == 0 && l.header != nil {
-				table.Row(l.header...)
-			}
-			table.Row(l.cells(result)...)
-		}
-		if err != nil {
-			return err
-		}
-		n++
-	}
-	if n == 0 && !a.json {
-		a.note("%s", l.none)
-	}
-	return nil
-}
-
-// each yields the items of a slice that is at hand.
-func each[T any](items []T) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for _, item := range items {
-			if !yield(item, nil) {
-				return
-			}
-		}
-	}
 }

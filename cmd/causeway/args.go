@@ -26,17 +26,30 @@ func splitName(name string) (space, key string) {
 
 // namesFields checks that the arguments after the first are FIELD=TEXT or FIELD:=JSON.
 func namesFields(_ *cobra.Command, args []string) error {
+	seen := map[string]bool{}
 	for _, arg := range args[1:] {
-		if name, _, ok := strings.Cut(arg, "="); !ok || name == "" || name == ":" {
+		name, _, ok := strings.Cut(arg, "=")
+		if name = strings.TrimSuffix(name, ":"); !ok || name == "" {
 			return usagef("%.60q is not FIELD=TEXT or FIELD:=JSON; put quotes around text that has spaces", arg)
+		} else if seen[name] {
+			return usagef("the field %q is given twice", name)
 		}
+		seen[name] = true
 	}
 	return nil
 }
 
-// parseFields reads the arguments that [namesFields] has checked.
-func parseFields(args []string) ([]record.Field, error) {
+// unsetFlag gives cmd the flag that names fields to remove.
+func unsetFlag(cmd *cobra.Command) *[]string {
+	return cmd.Flags().StringArray("unset", nil, "remove this `FIELD`; repeat it for more")
+}
+
+// parseFields reads the arguments that [namesFields] has checked, and the fields to remove.
+func parseFields(args, unset []string) ([]record.Field, error) {
 	var fields []record.Field
+	for _, name := range unset {
+		fields = append(fields, record.Field{Name: name})
+	}
 	for _, arg := range args {
 		name, text, _ := strings.Cut(arg, "=")
 		name, isJSON := strings.CutSuffix(name, ":")

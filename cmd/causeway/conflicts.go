@@ -49,13 +49,12 @@ use "causeway list SPACE --conflicts".
 		Example: `  causeway conflicts
   causeway conflicts kolar --all --json`,
 		Args: cobra.MaximumNArgs(1),
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("dir") && !cmd.Flags().Changed("data") {
-				return usagef("conflicts reads the server's --data; on a device, use `causeway list SPACE --conflicts`")
-			}
-			return nil
-		},
 		RunE: a.onServer(func(s *server.Server, args []string) error {
+			if spaces, err := s.Spaces(a.ctx); err != nil {
+				return err
+			} else if len(args) > 0 && !slices.Contains(spaces, args[0]) {
+				return fmt.Errorf("%w: %q", server.ErrNoSpace, args[0])
+			}
 			source := s.Conflicts
 			if all {
 				source = s.ConflictLog
@@ -73,7 +72,7 @@ use "causeway list SPACE --conflicts".
 			return a.printConflicts(conflicts, counts)
 		}),
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "list every conflict that ever arose, as it was then")
+	cmd.Flags().BoolVar(&all, "all", false, "list every arrival that made or added to a conflict, with the pair that gave its kind")
 	return cmd
 }
 

@@ -54,10 +54,12 @@ author. It keeps its spaces, and its old token stops when the link is used.`,
 	access := readOnlyFlag(cmd)
 	cmd.Flags().StringSliceVar(&spaces, "space", nil, "a `SPACE` that it may use; repeat it for more")
 	cmd.Flags().StringVar(&e.URL, "url", "", "where the device reaches the server (default: where serve last ran)")
-	cmd.Flags().DurationVar(&e.Lifetime, "expires", server.DefaultLinkLifetime, "how long the link works")
+	cmd.Flags().DurationVar(&e.Lifetime, "expires", server.DefaultLinkLifetime, "how long the link works, such as 30m or 168h")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		if len(args) > 1 && len(spaces) == 0 {
 			return usagef("give one NAME, and the spaces after --space")
+		} else if access() == server.Read && len(spaces) == 0 {
+			return usagef("--read-only applies to the spaces after --space; give them")
 		} else if e.Lifetime <= 0 {
 			return usagef("--expires must be above zero, such as 24h")
 		}
@@ -83,6 +85,7 @@ func (a *app) addDevice(e server.Enrolment) error {
 	if known < 0 && len(e.Spaces) == 0 {
 		return usagef("%s is a new device, so it needs --space", e.Name)
 	}
+	a.noteNewSpaces(s, slices.Sorted(maps.Keys(e.Spaces))...)
 	link, err := s.AddDevice(a.ctx, e)
 	if errors.Is(err, server.ErrNoURL) {
 		e.URL = "http://" + defaultListen
@@ -96,6 +99,16 @@ func (a *app) addDevice(e server.Enrolment) error {
 		a.note("%s has joined before. Once this link is used, the earlier %[1]s can no longer sync.", e.Name)
 	}
 	return a.report(map[string]string{"name": e.Name, "link": link}, "%s", link)
+}
+
+// noteNewSpaces gives a mistyped name a chance to be seen.
+func (a *app) noteNewSpaces(s *server.Server, spaces ...string) {
+	known, _ := s.Spaces(a.ctx) // the grant has its own result to give
+	for _, space := range spaces {
+		if len(known) > 0 && !slices.Contains(known, space) {
+			a.note("%s is a new space. The others are: %.200s.", space, strings.Join(known, ", "))
+		}
+	}
 }
 
 func (a *app) deviceList() *cobra.Command {
@@ -148,7 +161,8 @@ func (a *app) deviceGrant() *cobra.Command {
 	}
 	access := readOnlyFlag(cmd)
 	cmd.RunE = a.onServer(func(s *server.Server, args []string) error {
-		return a.confirm(s.Grant(a.ctx, args[0], args[1], access()), "%s may %s %s.", args[0], access(), args[1])
+		a.noteNewSpaces(s, args[1])
+		return a.confirm(s.Grant(a.ctx, args[0], args[1], access()), "%s is granted %s, to %s.", args[0], args[1], access())
 	})
 	return cmd
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +51,7 @@ func (a *app) editRecord(d *client.Device, r client.Record, _ []string) error {
 		return errors.Join(err, os.Remove(path))
 	}
 
+	opened := time.Now()
 	editorErr := runEditor(path)
 	a.ctx = context.WithoutCancel(a.ctx) // a Ctrl-C inside the editor was meant for the editor
 	text, err := os.ReadFile(path)
@@ -57,21 +60,36 @@ func (a *app) editRecord(d *client.Device, r client.Record, _ []string) error {
 	}
 	old, _ := r.Value()
 	if string(text) == draft || old != nil && record.Equal(old, text) {
-		a.note("Nothing changed, so nothing is saved.")
+		if editorErr == nil {
+			a.noteUnchanged(r, time.Since(opened))
+		}
 		return errors.Join(editorErr, os.Remove(path))
 	}
 	value, err := readValue(bytes.NewReader(text))
+	if before, _, marked := bytes.Cut(value, []byte("<<< ")); marked && !json.Valid(value) {
+		err = fmt.Errorf("line %d still has a <<< mark >>> to settle", 1+bytes.Count(before, []byte("\n")))
+	}
 	if err = errors.Join(editorErr, err); err == nil {
 		err = a.saved(d)(d.Resolve(a.ctx, r, value))
 	}
 	if err == nil {
 		return os.Remove(path)
 	}
-	retry := fmt.Sprintf("causeway --dir %s put %s -", display.Word(a.dir), display.Word(r.String()))
+	retry := a.paste("put " + display.Word(r.String()) + " -")
 	if len(r.Versions) > 0 {
 		retry += " --replaces " + shown.IDs()
 	}
-	return fmt.Errorf("%w\nYour text is kept in %s. To save it: %s < %s", err, path, retry, display.Word(path))
+	return fmt.Errorf("%w\nYour text is kept in %s. Put it right, and save it with: %s < %s", err, path, retry, display.Word(path))
+}
+
+func (a *app) noteUnchanged(r client.Record, took time.Duration) {
+	a.note("Nothing changed, so nothing is saved.")
+	if took < time.Second {
+		a.note("If your editor is still open, it needs its flag to wait, as in EDITOR='code --wait'.")
+	}
+	if r.InConflict() {
+		a.note("%s is still in conflict. %s", r, a.mergeAdvice(r))
+	}
 }
 
 // runEditor lets the shell split the editor's own arguments. The path is an

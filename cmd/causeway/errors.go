@@ -33,6 +33,7 @@ var remedies = []struct {
 	{client.ErrUnreachable, "Nothing is lost; try again when there is a connection."},
 	{client.ErrDamaged, "Keep a copy of the folder. For the way back, see \"A damaged store\" in docs/server.md."},
 	{importer.ErrDiffers, "Pass --update to change such records, or --keep to leave them and import the rest."},
+	{server.ErrNoSpace, "`causeway device list` has the spaces."},
 	{server.ErrNoDevice, "`causeway device list` has the names."},
 }
 

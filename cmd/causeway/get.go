@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -25,9 +26,9 @@ func (a *app) get() *cobra.Command {
 			if a.json {
 				return a.printJSON(display.Describe(r))
 			}
-			display.Describe(r).Write(a.out, display.Width())
+			display.Describe(r).Write(a.out, cmp.Or(display.TerminalWidth(), 160))
 			if r.InConflict() {
-				fmt.Fprintf(a.out, "\n%s\n", display.Lines(mergeAdvice(r)))
+				fmt.Fprintf(a.out, "\n%s\n", display.Lines(a.mergeAdvice(r)))
 			}
 			return nil
 		}),

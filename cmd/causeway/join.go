@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/causeway/causeway/client"
+	"github.com/causeway/causeway/internal/display"
 	"github.com/causeway/causeway/internal/wire"
 )
 
@@ -40,9 +41,13 @@ its records and its unsent edits.`,
 			}
 			var spaces []string
 			for _, s := range status.Spaces {
-				spaces = append(spaces, s.Space)
+				if s.Access != client.None {
+					spaces = append(spaces, s.Space)
+				} else if s.Pending > 0 {
+					defer a.note("This server does not grant %s. Have it granted before you sync, or %s will wait for review.", s.Space, display.Count(s.Pending, "edit"))
+				}
 			}
-			return a.report(status, "Joined as %s, in %s. Fetch the records with `causeway sync`.", status.Name, strings.Join(spaces, ", "))
+			return a.report(status, "Joined as %s, in %s. Fetch the records with `%s`.", status.Name, strings.Join(spaces, ", "), a.paste("sync"))
 		},
 	}
 	cmd.Flags().BoolVar(&move, "move", false, "allow another server or name than before; the next sync uploads all that the device holds")

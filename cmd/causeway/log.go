@@ -32,8 +32,8 @@ func (a *app) log() *cobra.Command {
 		Use:   "log SPACE",
 		Short: "List every version in a space, causes before effects",
 		Long: `List every version in a space, by stamp, author and id. No version comes before
-one that it replaces. Stamps are not times of day, and a lower one does not show
-that an edit was made earlier.`,
+one that it replaces, unless a stamp is marked wild. Stamps are not times of day,
+and a lower one does not show that an edit was made earlier.`,
 		Example: "  causeway log kolar --json",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.onServer(func(s *server.Server, args []string) error {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -53,6 +54,7 @@ func (a *app) root() *cobra.Command {
   causeway --dir phone-a join LINK
   causeway --dir phone-a set kolar/house-14 name=Devi bp=140/90
   causeway --dir phone-a sync`,
+		Version:          version(),
 		SilenceErrors:    true,
 		SilenceUsage:     true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
@@ -71,6 +73,11 @@ func (a *app) root() *cobra.Command {
 		a.importFile(), a.sync(), a.status(), a.outbox())
 	addGroup(root, "Tools:", a.vector())
 	return root
+}
+
+func version() string {
+	build, _ := debug.ReadBuildInfo()
+	return cmp.Or(build, &debug.BuildInfo{}).Main.Version
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -15,19 +14,21 @@ import (
 
 func (a *app) resolve() *cobra.Command {
 	var take string
+	var unset *[]string
 	cmd := &cobra.Command{
 		Use:   "resolve SPACE/KEY [FIELD=TEXT|FIELD:=JSON...]",
 		Short: "Merge a conflict as the server suggests",
 		Long: `Merge a conflict as the server suggests. It works offline. If fields clash it is
-refused, unless you settle each of them: give it a value, or --take one side.`,
+refused, unless you settle each of them: give it a value, --unset it, or --take
+one side.`,
 		Example: `  causeway resolve kolar/house-14
-  causeway resolve kolar/house-14 bp=130/85
+  causeway resolve kolar/house-14 bp=130/85 home.street=Main
   causeway resolve kolar/house-14 --take B`,
 		Args:              cobra.MatchAll(cobra.MinimumNArgs(1), namesRecord, namesFields),
 		ValidArgsFunction: a.completeRecord,
 		RunE: a.onRecord(func(d *client.Device, r client.Record, args []string) (err error) {
 			var choice client.Choice
-			if choice.Fields, err = parseFields(args); err != nil {
+			if choice.Fields, err = parseFields(args, *unset); err != nil {
 				return err
 			}
 			if take != "" {
@@ -37,13 +38,14 @@ refused, unless you settle each of them: give it a value, or --take one side.`,
 			}
 			merged, err := r.Merge(choice)
 			if errors.Is(err, client.ErrNoMerge) && r.InConflict() {
-				return fmt.Errorf("%w\n%s", err, mergeAdvice(r))
+				return fmt.Errorf("%w\n%s", err, a.mergeAdvice(r))
 			} else if err != nil {
 				return err
 			}
 			return a.saved(d)(d.Resolve(a.ctx, r, merged))
 		}),
 	}
+	unset = unsetFlag(cmd)
 	cmd.Flags().StringVar(&take, "take", "", "where versions clash, take the one with this `ID or author`")
 	return cmd
 }
@@ -56,29 +58,30 @@ func findSibling(r client.Record, name string) (record.ID, error) {
 		}
 	}
 	if len(found) != 1 {
-		return "", fmt.Errorf("%q names %d versions of %s; give an id from `causeway get`", name, len(found), r)
+		return "", fmt.Errorf("%q names %d versions of %s; give one of the ids %s", name, len(found), r, display.Describe(r).IDs())
 	}
 	return found[0], nil
 }
 
 // mergeAdvice says how a conflict can be merged.
-func mergeAdvice(r client.Record) string {
+func (a *app) mergeAdvice(r client.Record) string {
 	name := display.Word(r.String())
-	resolve, byHand := "`causeway resolve "+name, "or merge by hand with `causeway edit "+name+"`."
+	sync, resolve := "`"+a.paste("sync")+"`", "`"+a.paste("resolve "+name)
+	byHand := "\nor merge by hand with `" + a.paste("edit "+name) + "`."
 	switch s := r.Suggestion; {
 	case len(r.Siblings()) == 1:
-		return "Run `causeway sync` to fetch the held versions."
+		return "Run " + sync + " to fetch the held versions."
 	case s == nil:
-		return "Run `causeway sync` to get a suggested merge, " + byHand
+		return "Run " + sync + " to get a suggested merge," + byHand
 	case len(s.Clashes) == 0:
-		return "Take the suggestion with " + resolve + "`, " + byHand
+		return "Take the suggestion with " + resolve + "`," + byHand
 	case s.Value == nil:
-		return "Choose one with " + resolve + " --take AUTHOR`, " + byHand
+		return "Choose one with " + resolve + " --take ID`," + byHand
 	default:
-		var fields []string
-		for _, clash := range s.Clashes {
-			fields = append(fields, display.Text(display.Field(clash)))
+		var fields string
+		for _, clash := range s.Clashes[:min(len(s.Clashes), 5)] {
+			fields += " " + display.Word(display.Text(record.FieldName(clash))+"=TEXT")
 		}
-		return "Settle " + strings.Join(fields, ", ") + " with " + resolve + " FIELD=TEXT` or `--take AUTHOR`, " + byHand
+		return "Settle each clash with " + resolve + fields + "` or `--take ID`," + byHand
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -88,6 +89,9 @@ func (a *app) decide(verb, short string, filter *reviewFilter, decide func(*serv
 			if !found[id] {
 				return fmt.Errorf("no edit %q waits for review; see `causeway review`", id)
 			}
+		}
+		if len(chosen) == 0 {
+			return errors.New("no edit matches; see `causeway review`")
 		}
 		return a.confirm(decide(s, a.ctx, chosen...), "%s %sed.", display.Count(len(chosen), "edit"), verb)
 	})

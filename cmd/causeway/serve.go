@@ -9,10 +9,12 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"github.com/causeway/causeway/internal/display"
@@ -55,12 +57,20 @@ func (a *app) runServer(listen, url string) error {
 	if err != nil {
 		return err
 	}
+	// A second server would put its own address in join links, and neither would
+	// wake the other's waiting devices.
+	lock := flock.New(filepath.Join(a.data, "serve.lock"))
+	if locked, err := lock.TryLock(); !locked {
+		return cmp.Or(err, fmt.Errorf("another `causeway serve` is running on %s", a.data))
+	}
+	a.closers = append(a.closers, lock.Unlock)
 	if err := s.SetURL(a.ctx, cmp.Or(url, urlOf(address))); err != nil {
 		return err
 	}
 	web := &http.Server{
 		Handler:           s,
 		ReadHeaderTimeout: 30 * time.Second,
+		ReadTimeout:       30 * time.Minute, // the largest value, on the slowest link
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelError),

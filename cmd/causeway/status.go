@@ -21,7 +21,7 @@ func (a *app) status() *cobra.Command {
 			if a.json {
 				return a.printJSON(status)
 			}
-			display.Status(a.out, status)
+			display.Status(a.out, status, a.paste)
 			return nil
 		}),
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -51,7 +52,7 @@ was delivered and fetched. If it is cut off, the next one goes on from there.`,
 		},
 	}
 	cmd.Flags().BoolVar(&watch, "watch", false, "keep syncing until stopped, so that edits travel live")
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", client.DefaultTimeout, "how long the server may stay silent")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", client.DefaultTimeout, "how long the server may stay silent, such as 90s")
 	return cmd
 }
 
@@ -82,7 +83,7 @@ func (a *app) watch(d *client.Device, progress *display.Progress) error {
 	return err
 }
 
-func eventful(r client.Report) bool { return r.Sent+r.Received+len(r.Rewound)+len(r.Lost) > 0 }
+func eventful(r client.Report) bool { return r.Sent+r.Review+r.Received+len(r.Rewound)+len(r.Lost) > 0 }
 
 func (a *app) synced(r client.Report) error {
 	for _, space := range r.Rewound {
@@ -91,10 +92,14 @@ func (a *app) synced(r client.Report) error {
 	for _, space := range r.Lost {
 		a.note("This device no longer has access to %s. Its records have left this device; none is deleted.", space)
 	}
-	return a.report(r, "sent %s, received %s", display.Count(r.Sent, "edit"), display.Count(r.Received, "record"))
+	sent := display.Count(r.Sent+r.Review, "edit")
+	if r.Review > 0 {
+		sent += fmt.Sprintf(" (%d for review)", r.Review)
+	}
+	return a.report(r, "sent %s, received %s", sent, display.Count(r.Received, "record"))
 }
 
 func (a *app) notices(d *client.Device) []string {
 	status, _ := d.Status(a.ctx) // the sync has its own result to give
-	return display.Notices(status)
+	return display.Notices(status, a.paste)
 }

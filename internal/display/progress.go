@@ -43,10 +43,8 @@ func (p *Progress) Done() {
 	p.shown = false
 }
 
-// Width returns the columns of standard output, or a fair number if it is no terminal.
-func Width() int {
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		return width
-	}
-	return 160
+// TerminalWidth returns the columns of standard output, or 0 if it is no terminal.
+func TerminalWidth() int {
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return max(width, 0)
 }

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -106,8 +107,14 @@ func (r Record) Write(out io.Writer, width int) {
 }
 
 func (r Record) sideBySide(out io.Writer, width int) {
-	const idWidth = 20
-	table := Table{Out: out, Wrap: max(idWidth, (width-idWidth)/(len(r.Versions)+1)-2)}
+	table := Table{Out: out}
+	for _, s := range r.Versions {
+		table.Row(s.Author, string(s.ID), s.Vector.String(), stateWords[s.State])
+	}
+	table.Flush()
+	fmt.Fprintln(out)
+
+	table.Wrap = max(len("suggested"), width/(len(r.Versions)+2)-2)
 	row := func(label string, cell func(Sibling) string, suggested string) {
 		cells := []string{label}
 		for _, s := range r.Versions {
@@ -118,12 +125,8 @@ func (r Record) sideBySide(out io.Writer, width int) {
 		}
 		table.Row(append(cells, suggested)...)
 	}
-	row("author", func(s Sibling) string { return s.Author }, "suggested")
-	row("version", func(s Sibling) string { return string(s.ID) }, "")
-	row("vector", func(s Sibling) string { return s.Vector.String() }, "")
-	row("its clock", func(s Sibling) string { return Time(time.UnixMilli(s.Wall)) }, "")
-	row("state", func(s Sibling) string { return stateWords[s.State] }, "")
-	table.Row("")
+	row("", func(s Sibling) string { return s.Author }, "suggested")
+	row("  its clock", func(s Sibling) string { return Time(time.UnixMilli(s.Wall)) }, "")
 
 	var suggestion record.Suggestion
 	if r.Suggestion != nil {
@@ -140,7 +143,7 @@ func (r Record) sideBySide(out io.Writer, width int) {
 			}
 			return Value(value)
 		}
-		label, suggested := "  "+Field(string(path)), text(values[0])
+		label, suggested := "  "+cmp.Or(record.FieldName(string(path)), "value"), text(values[0])
 		if slices.ContainsFunc(values[2:], func(v json.RawMessage) bool { return !record.Equal(v, values[1]) }) {
 			label = "*" + label[1:]
 		}
@@ -176,12 +179,4 @@ func compare(path jsontext.Pointer, values []json.RawMessage, visit func(jsontex
 	for _, name := range names {
 		compare(path.AppendToken(name), byName[name], visit)
 	}
-}
-
-// Field returns a JSON Pointer as people write a field: address.street.
-func Field(pointer string) string {
-	if pointer == "" {
-		return "value"
-	}
-	return strings.Join(slices.Collect(jsontext.Pointer(pointer).Tokens()), ".")
 }

@@ -3,13 +3,14 @@ package display
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/causeway/causeway/client"
 )
 
-// Status shows where a device stands.
-func Status(out io.Writer, s client.Status) {
+// Status shows where a device stands. command makes a whole command of its arguments.
+func Status(out io.Writer, s client.Status, command func(string) string) {
 	fmt.Fprintf(out, "device %s of %s\nlast full sync: %s\n", Text(s.Name), Text(s.URL), Time(s.LastSync))
 	if s.Problem != "" {
 		fmt.Fprintf(out, "the latest sync failed: %s\n", Text(s.Problem))
@@ -26,12 +27,12 @@ func Status(out io.Writer, s client.Status) {
 	}
 	table.Flush()
 
-	notices := Notices(s)
+	notices := Notices(s, command)
 	if s.Pending > 0 {
-		notices = append(notices, Count(s.Pending, "edit")+" only on this device; send with `causeway sync`")
+		notices = append(notices, Count(s.Pending, "edit")+" only on this device; send with `"+command("sync")+"`")
 	}
 	if !s.Complete {
-		notices = append(notices, "this device's copy is incomplete; fetch the rest with `causeway sync`")
+		notices = append(notices, "this device's copy is incomplete; fetch the rest with `"+command("sync")+"`")
 	}
 	for i, notice := range notices {
 		if i == 0 {
@@ -42,20 +43,18 @@ func Status(out io.Writer, s client.Status) {
 }
 
 // Notices returns what a sync does not put right, and a person should know.
-func Notices(s client.Status) (notices []string) {
-	for _, n := range []struct {
-		count      int
-		noun, text string
-	}{
-		{s.Conflicts, "record", "in conflict; see `causeway list SPACE --conflicts`"},
-		{s.Review, "edit", "waiting for the coordinator's review; see `causeway outbox`"},
-		{s.Rejected, "edit", "rejected by the coordinator; see `causeway outbox`"},
-		{s.Refused, "edit", "refused by the server; see `causeway outbox`"},
-	} {
-		if n.count > 0 {
-			notices = append(notices, Count(n.count, n.noun)+" "+n.text)
+func Notices(s client.Status, command func(string) string) (notices []string) {
+	add := func(count int, noun, what, see string) {
+		if count > 0 {
+			notices = append(notices, Text(Count(count, noun)+" "+what+"; see `"+command(see)+"`"))
 		}
 	}
+	if i := slices.IndexFunc(s.Spaces, func(space client.SpaceStatus) bool { return space.Conflicts > 0 }); i >= 0 {
+		add(s.Conflicts, "record", "in conflict", "list "+Word(s.Spaces[i].Space)+" --conflicts")
+	}
+	add(s.Review, "edit", "waiting for the coordinator's review", "outbox")
+	add(s.Rejected, "edit", "rejected by the coordinator", "outbox")
+	add(s.Refused, "edit", "refused by the server", "outbox")
 	if s.ClockError != 0 {
 		notices = append(notices, "warning: this device's clock is "+ClockError(s.ClockError)+"; edits are safe, but show the wrong time")
 	}

@@ -2,6 +2,7 @@ package display
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -15,11 +16,15 @@ type Table struct {
 	// Wrap, if above 0, breaks cells that are wider.
 	Wrap int
 
+	// Fit, if above 0, cuts each line short at that width.
+	Fit int
+
 	rows [][]string
 }
 
 const (
 	rowsAtOnce = 1000
+	maxLines   = 40 // of a wrapped cell
 	maxPadding = 80 // one long cell does not push all the others aside
 )
 
@@ -28,7 +33,7 @@ func (t *Table) Row(cells ...string) {
 	var lines [][]string
 	for column, cell := range cells {
 		if cell = Text(cell); t.Wrap > 0 {
-			cell = runewidth.Wrap(cell, t.Wrap)
+			cell = wrap(cell, t.Wrap)
 		}
 		for i, part := range strings.Split(cell, "\n") {
 			if i == len(lines) {
@@ -54,7 +59,29 @@ func (t *Table) Flush() {
 		for column, cell := range row[:len(row)-1] {
 			row[column] = runewidth.FillRight(cell, widths[column])
 		}
-		_, _ = io.WriteString(t.Out, strings.TrimRight(strings.Join(row, "  "), " ")+"\n")
+		line := strings.TrimRight(strings.Join(row, "  "), " ")
+		if t.Fit > 0 {
+			line = runewidth.Truncate(line, t.Fit, "…")
+		}
+		_, _ = io.WriteString(t.Out, line+"\n")
 	}
 	t.rows = nil
+}
+
+// wrap breaks text at spaces where it can, and cuts it short after maxLines.
+func wrap(text string, width int) string {
+	lines := []string{""}
+	for word := range strings.SplitAfterSeq(runewidth.Truncate(text, maxLines*width, "… (--json has it all)"), " ") {
+		last := &lines[len(lines)-1]
+		if bare := strings.TrimSuffix(word, " "); runewidth.StringWidth(*last+bare) <= width {
+			*last += word
+		} else {
+			lines = append(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), strings.Split(runewidth.Wrap(bare, width), "\n")...)
+			lines[len(lines)-1] += word[len(bare):]
+		}
+	}
+	for i, line := range lines {
+		lines[i] = strings.TrimSuffix(line, " ")
+	}
+	return strings.Join(lines, "\n")
 }

@@ -52,7 +52,7 @@ func Value(value json.RawMessage) string {
 	return string(value)
 }
 
-var plainWord = regexp.MustCompile(`^[\pL\pM\pN_./:@%+,-]+$`)
+var plainWord = regexp.MustCompile(`^[\pL\pM\pN_./:@%+,=-]+$`)
 
 // Word returns s as one word of a POSIX shell, for a command that a person may paste.
 func Word(s string) string {

@@ -72,6 +72,26 @@ func TestEditAfterLosingWriteAccessShowsUntilRejected(t *testing.T) {
 	Want(t, "A's counts", a.Stands().Counts, client.Counts{Complete: true})
 }
 
+func TestRejectionThatNoLongerHoldsIsNoticed(t *testing.T) {
+	w, ctx := New(t), t.Context()
+	a := w.Device("A")
+	a.Write("new", "1")
+	OK(w.Ungrant(ctx, "A", Space))
+	backup := w.Backup()
+	for _, undo := range []func(){
+		func() { w.Restore(backup) },
+		func() { OK(w.Accept(ctx, Collect(w.Reviews(ctx))...)) },
+	} {
+		a.MustSync()
+		OK(w.Reject(ctx, Collect(w.Reviews(ctx))...))
+		a.MustSync()
+		Want(t, "rejected", a.Stands().Rejected, 1)
+		undo()
+		w.Settle()
+		Want(t, "rejected", a.Stands().Rejected, 0)
+	}
+}
+
 func TestEveryDecisionReachesADeviceWithManyInReview(t *testing.T) {
 	w, ctx := New(t), t.Context()
 	a := w.Device("A")

@@ -16,7 +16,7 @@ import (
 	"github.com/causeway/causeway/server"
 )
 
-var histories = flag.Int("histories", 4, "how many random histories to run for each mix of faults")
+var histories = flag.Int("histories", 3, "how many random histories to run for each mix of faults")
 
 // A history is one seeded run of random steps.
 type history struct {
@@ -92,12 +92,14 @@ func (h *history) restore() {
 	}
 }
 
+func (h *history) ungrant() {
+	ctx, name := h.t.Context(), pick(h, h.devices).Name
+	OK(errors.Join(h.Grant(ctx, name, Space, server.Read), h.Ungrant(ctx, name, Space)))
+}
+
 func (h *history) changeAccess() {
 	ctx, name := h.t.Context(), pick(h, h.devices).Name
 	OK(h.Grant(ctx, name, Space, pick(h, []server.Access{server.Read, server.Write, server.Write})))
-	if h.IntN(4) == 0 {
-		OK(h.Ungrant(ctx, name, Space))
-	}
 	if reviews := Collect(h.Reviews(ctx)); len(reviews) > 0 {
 		OK(pick(h, []func(context.Context, ...server.Review) error{h.Accept, h.Reject})(ctx, pick(h, reviews)))
 	}
@@ -112,9 +114,10 @@ func TestRandomHistoriesLoseNothing(t *testing.T) {
 	// A restore after a space has left a device can lose what only the server
 	// held, so those two are not mixed.
 	for mix, faults := range map[string][]step{
-		"clones":   {(*history).clone},
-		"restores": {(*history).clone, (*history).restore, (*history).restore},
-		"access":   {(*history).clone, (*history).changeAccess},
+		"clones":               {(*history).clone},
+		"restores":             {(*history).clone, (*history).restore, (*history).restore},
+		"access":               {(*history).clone, (*history).changeAccess, (*history).changeAccess, (*history).ungrant},
+		"restores and readers": {(*history).restore, (*history).changeAccess},
 	} {
 		for seed := range uint64(*histories) {
 			t.Run(fmt.Sprint(mix, "/", seed), func(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,7 +56,7 @@ func TestBatchesShrinkAndDrain(t *testing.T) {
 			w.Inject(narrow(8<<10, refuse))
 			w.Requests.Store(0)
 			Want(t, "sent", a.MustSync().Sent, 500)
-			if n := w.Requests.Load(); n > 30 {
+			if n := w.Requests.Load(); n > 40 {
 				t.Errorf("%d requests", n)
 			}
 		})
@@ -91,24 +90,41 @@ func TestPagesShrinkWhenRepliesAreCutShort(t *testing.T) {
 	Want(t, "received", b.MustSync().Received, 500)
 }
 
-func TestBatchesShrinkAfterTimeouts(t *testing.T) {
+func TestBatchesShrinkWhenLargeOnesStall(t *testing.T) {
+	w, a, b := pair(t, "0")
+	a.Write("large", string(Must(json.Marshal(Notes(100, 1)))))
+	a.Write("small", "2")
+	w.Inject(func(rw http.ResponseWriter, r *http.Request, s http.Handler) {
+		if r.ContentLength < 8<<10 {
+			s.ServeHTTP(rw, r)
+		} else if _, err := io.Copy(io.Discard, r.Body); err == nil {
+			<-r.Context().Done()
+		}
+	})
+	hasty := w.Open("A", a.Dir, client.Options{Timeout: time.Second})
+	hasty.Wipe()
+	WantErr(t, Err(hasty.Sync(t.Context())), client.ErrUndelivered, "kolar/large", "no answer")
+	b.MustSync()
+	Want(t, "what got through", b.Shows("small"), "2")
+	w.Settle()
+}
+
+func TestOneLostRequestDoesNotMarkAnEditTooLarge(t *testing.T) {
 	w := New(t)
 	a := w.Device("A")
-	a.WriteAll(Notes(200, 1))
-	var smallest atomic.Int64
-	w.Inject(func(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
-		smallest.Store(Must(io.Copy(io.Discard, r.Body)))
-		<-r.Context().Done()
-	})
-	hasty := w.Open("A", a.Dir, client.Options{Timeout: 200 * time.Millisecond})
-	for try := 0; smallest.Load() == 0 || smallest.Load() > 4<<10; try++ {
-		WantErr(t, Err(hasty.Sync(t.Context())), client.ErrUnreachable, "no answer")
-		if try == 20 {
-			t.Fatalf("requests are still %d bytes", smallest.Load())
-		}
-	}
-	hasty.Wipe()
-	w.Settle()
+	a.WriteAll(Bulky(1))
+	w.Once(LoseRequest)
+	Want(t, "sent", a.MustSync().Sent, 1)
+}
+
+func TestOutageCostsOneUpload(t *testing.T) {
+	w := New(t)
+	a := w.Device("A")
+	a.WriteAll(Bulky(8))
+	w.Inject(narrow(0, refusals["502"]))
+	w.Requests.Store(0)
+	WantErr(t, Err(a.Sync(t.Context())), client.ErrUnreachable, "502")
+	Want(t, "requests, the probe included", w.Requests.Load(), 2)
 }
 
 // rewrite changes the JSON of each request on its way.

@@ -97,6 +97,10 @@ func TestFirstSyncThatIsCutOffSaysSoAndResumes(t *testing.T) {
 	Want(t, "complete, in two parts", b.Stands().Complete && first.Received > 0, true)
 }
 
+func TestEmptySpaceIsCompleteAfterASync(t *testing.T) {
+	Want(t, "complete", New(t).Device("A").Stands().Complete, true)
+}
+
 func TestLateReplyNeverShowsLess(t *testing.T) {
 	w, a, b := pair(t, "0")
 	b.Write("r", "1")

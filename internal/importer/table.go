@@ -8,6 +8,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -117,6 +118,8 @@ func (f *File) refuseTotal() error {
 	return atLine(last.Line, fmt.Errorf("%q looks like a sum and not a record; remove the row or, if it is a record, move it up", last.Key))
 }
 
+var roundedNumber = regexp.MustCompile(`^\d[.,]\d+E\+\d+$`)
+
 type columns struct {
 	header []string
 	names  []string // up to the last that has one
@@ -150,6 +153,9 @@ func (c *columns) addRow(f *File, line int, cells []string) error {
 		return fmt.Errorf("it has %d of the header's %d cells, so it may be cut off, or a note; fill it out or remove it", len(cells), len(c.names))
 	}
 	cells[c.key] = strings.TrimSpace(cells[c.key])
+	if roundedNumber.MatchString(cells[c.key]) {
+		return fmt.Errorf("the key %s is a long number that a spreadsheet has rounded; format its column as text, and save again", cells[c.key])
+	}
 	fields := make([]record.Field, 0, len(c.names))
 	for i, cell := range cells {
 		if i < len(c.names) && c.names[i] != "" {
@@ -158,7 +164,7 @@ func (c *columns) addRow(f *File, line int, cells []string) error {
 				return err
 			}
 			fields = append(fields, record.Field{Name: c.names[i], Value: value})
-		} else if strings.TrimSpace(cell) != "" {
+		} else if strings.TrimSpace(cell) != "" && (i > 0 || cell != strconv.Itoa(len(f.Rows))) { // pandas numbers its rows there
 			return fmt.Errorf("column %d has no name, but holds %.40q; name it, or put quotes around a cell that has a separator", i+1, cell)
 		}
 	}

@@ -29,6 +29,11 @@ func (t Tx) Space(name string) (s Space, found bool, err error) {
 	return s, found, err
 }
 
+// Spaces returns the names of all spaces, in order.
+func (t Tx) Spaces() ([]string, error) {
+	return sqldb.Collect(t.sql.Rows(`SELECT space FROM spaces ORDER BY space`), sqldb.One[string])
+}
+
 // SaveSpace moves the end of a log.
 func (t Tx) SaveSpace(s Space) error {
 	return t.sql.Exec(`INSERT INTO spaces (space, head, tag, stamp, arrived) VALUES ($1, $2, $3, $4, $5)
@@ -46,10 +51,10 @@ func (t Tx) Has(s Space, mark wire.Mark) (bool, error) {
 }
 
 // Append stores v, whose JSON is body, at the head of s.
-func (t Tx) Append(s Space, v record.Version, body []byte, via string) error {
-	return t.sql.Exec(`INSERT INTO versions (space, position, id, key, author, stamp, tag, arrived, via, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		s.Name, s.Head.Position, string(v.ID), v.Key, v.Author, int64(v.Stamp), s.Head.Tag, int64(s.Arrived), via, sqldb.Sealed(body))
+func (t Tx) Append(s Space, v record.Version, body []byte, via string, wild bool) error {
+	return t.sql.Exec(`INSERT INTO versions (space, position, id, key, author, stamp, wild, tag, arrived, via, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`,
+		s.Name, s.Head.Position, string(v.ID), v.Key, v.Author, int64(v.Stamp), wild, s.Head.Tag, int64(s.Arrived), via, sqldb.Sealed(body))
 }
 
 const selectBody = `SELECT body FROM versions WHERE space = $1 AND id = $2`
@@ -80,10 +85,11 @@ type Entry struct {
 	Position int64
 	Arrived  hlc.Time
 	Via      string
+	Wild     bool
 }
 
 func (e *Entry) columns() []any {
-	return []any{&e.Position, &e.Arrived, &e.Via, sqldb.JSON{Of: &e.Version}}
+	return []any{&e.Position, &e.Arrived, &e.Via, &e.Wild, sqldb.JSON{Of: &e.Version}}
 }
 
 // entries yields versions in the order of the log: by stamp, author and id.
@@ -94,7 +100,7 @@ func (t Tx) entries(space, where string, args ...any) iter.Seq2[Entry, error] {
 		for position, err := range sqldb.Scan(rows, sqldb.One[int64]) {
 			var e Entry
 			if err == nil {
-				err = t.sql.Row(`SELECT position, arrived, via, body FROM versions WHERE space = $1 AND position = $2`,
+				err = t.sql.Row(`SELECT position, arrived, via, wild, body FROM versions WHERE space = $1 AND position = $2`,
 					space, position).Scan(e.columns()...)
 			}
 			if !yield(e, err) || err != nil {

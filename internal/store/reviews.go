@@ -31,15 +31,15 @@ func (t Tx) Review(space string, id record.ID) (r Review, found bool, err error)
 }
 
 // Reviews yields the versions that wait for review or were rejected, by space
-// and time received.
+// and stamp.
 func (t Tx) Reviews() iter.Seq2[Review, error] {
-	return sqldb.Scan(t.sql.Rows(selectReviews+`ORDER BY space, received, id`), (*Review).columns)
+	return sqldb.Scan(t.sql.Rows(selectReviews+`ORDER BY space, stamp, via, id`), (*Review).columns)
 }
 
 // AddReview keeps a version for review.
 func (t Tx) AddReview(r Review) error {
-	return t.sql.Exec(`INSERT INTO reviews (space, id, via, received, body) VALUES ($1, $2, $3, $4, $5)`,
-		r.Space, string(r.ID), r.Via, r.Received, sqldb.JSON{Of: r.Version})
+	return t.sql.Exec(`INSERT INTO reviews (space, id, via, stamp, received, body) VALUES ($1, $2, $3, $4, $5, $6)`,
+		r.Space, string(r.ID), r.Via, int64(r.Stamp), r.Received, sqldb.JSON{Of: r.Version})
 }
 
 // Reject marks a version as turned down. It is kept, and can still be accepted.

@@ -45,6 +45,7 @@ CREATE TABLE versions (
 	key      TEXT NOT NULL,
 	author   TEXT NOT NULL,
 	stamp    BIGINT NOT NULL, -- unsigned; those from 2^63 up read as negative
+	wild     BOOLEAN NOT NULL, -- the stamp is not believed
 	tag      TEXT NOT NULL,
 	arrived  BIGINT NOT NULL, -- hybrid time
 	via      TEXT NOT NULL,
@@ -90,6 +91,7 @@ CREATE TABLE reviews (
 	space    TEXT NOT NULL,
 	id       TEXT NOT NULL,
 	via      TEXT NOT NULL,
+	stamp    BIGINT NOT NULL,
 	received BIGINT NOT NULL,
 	rejected BOOLEAN NOT NULL DEFAULT FALSE,
 	body     BLOB NOT NULL,

@@ -34,7 +34,7 @@ func (o *oracle) saved(read, saved client.Record) {
 
 func (w *World) entries(space string) (entries []server.Entry) {
 	for e, err := range w.Log(context.Background(), space) {
-		if err != nil && err.Error() == fmt.Sprintf("no such space: %q", space) {
+		if errors.Is(err, server.ErrNoSpace) {
 			break // a restore took it
 		}
 		entries = append(entries, Must(e, err))
@@ -143,13 +143,14 @@ func CheckLog(log []server.Entry) (problems []string) {
 		key string
 		id  record.ID
 	}
-	named := map[name]bool{}
+	named, bySane := map[name]bool{}, map[name]bool{}
 	for i, e := range log {
-		if named[name{e.Key, e.ID}] && !e.Wild {
+		if bySane[name{e.Key, e.ID}] && !e.Wild {
 			fail(e, "comes after a version that replaces it")
 		}
 		for _, id := range e.Replaces {
 			named[name{e.Key, id}] = true
+			bySane[name{e.Key, id}] = bySane[name{e.Key, id}] || !e.Wild
 		}
 		if before := log[max(0, i-1)]; cmp.Or(stampOf(before).Compare(stampOf(e)), cmp.Compare(before.ID, e.ID)) > 0 {
 			fail(e, "is out of order")

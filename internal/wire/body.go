@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -35,10 +36,41 @@ const maxWindowBytes = 8 << 20
 var envelope = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 
 // Marshal returns a message as JSON.
-func Marshal(message any) ([]byte, error) { return json.Marshal(message, envelope) }
+func Marshal(message any) ([]byte, error) {
+	return json.Marshal(message, envelope, json.Deterministic(true))
+}
 
-// Unmarshal reads a message from JSON.
-func Unmarshal(body []byte, message any) error { return json.Unmarshal(body, message, envelope) }
+// Unmarshal reads a message from JSON. It holds a [SyncRequest] to its limits
+// as it goes, before they cost memory. Its errors name no Go type.
+func Unmarshal(body []byte, message any) error {
+	options := envelope
+	if _, ok := message.(*SyncRequest); ok {
+		options = json.JoinOptions(envelope, json.WithUnmarshalers(json.JoinUnmarshalers(
+			atMost[jsontext.Value](MaxVersions, "versions"), atMost[SpaceRequest](MaxSpaces, "spaces"), atMost[Status](MaxWaiting, "waiting ids"))))
+	}
+	return Plain(json.Unmarshal(body, message, options))
+}
+
+func atMost[T any](limit int, what string) *json.Unmarshalers {
+	seen := 0
+	return json.UnmarshalFromFunc(func(*jsontext.Decoder, *T) error {
+		if seen++; seen > limit {
+			return fmt.Errorf("too many %s; the limit is %d", what, limit)
+		}
+		return errors.ErrUnsupported // so it is decoded as usual
+	})
+}
+
+// Plain returns an error of decoding in words for people who know the protocol
+// and not our code.
+func Plain(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON after byte %d: %w", syntax.ByteOffset, syntax.Err)
+	} else if meaning, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("at %.200q: %w", meaning.JSONPointer, cmp.Or(meaning.Err, errors.New("the value has the wrong type")))
+	}
+	return err
+}
 
 // Bodies are compressed whole, so that a slow reader holds on to no compressor.
 // The level favours bytes over time: devices pay for data.

@@ -80,8 +80,9 @@ type SpaceRequest struct {
 	// own, so that a bad one cannot hold up the rest.
 	Versions []jsontext.Value `json:"versions,omitempty"`
 
-	// Waiting asks after versions that were kept for review.
-	Waiting []record.ID `json:"waiting,omitempty"`
+	// Waiting is the versions that the device last heard were in review or
+	// rejected. It gets a verdict on each of which that is no longer true.
+	Waiting map[record.ID]Status `json:"waiting,omitempty"`
 }
 
 // A SyncReply is the server's half. It leaves out spaces with no news.
@@ -129,7 +130,7 @@ const (
 	Review   Status = "review"   // it is kept for the coordinator to decide
 	Rejected Status = "rejected" // the coordinator turned it down
 	Refused  Status = "refused"  // it is invalid, and the server has not kept it
-	Resend   Status = "resend"   // it no longer waits for review; send it again to hear why
+	Resend   Status = "resend"   // it is neither in review nor rejected; send it again to hear why
 )
 
 // A Record is a record as one device is to see it. Its key is that of its versions.
