@@ -106,11 +106,22 @@ func (c *Clock) wall() Time {
 		c.offset.Store(int64(max(now.Sub(time.Unix(0, 0)), 0) - now.Sub(c.began)))
 		c.recheck.Store(elapsed + int64(wallCheck))
 	}
-	return Time(max(elapsed+c.offset.Load(), 0)) &^ counterMask
+	return c.wallAt(elapsed)
 }
 
+func (c *Clock) wallAt(elapsed int64) Time { return Time(max(elapsed+c.offset.Load(), 0)) &^ counterMask }
+
 // Now records a local event or a send, and returns its time.
-func (c *Clock) Now() (Time, error) { return c.next(c.wall()) }
+func (c *Clock) Now() (Time, error) {
+	// The usual case, with no call but the one that reads the clock.
+	if elapsed := int64(time.Since(c.began)); elapsed < c.recheck.Load() {
+		last := c.last.Load()
+		if t := max(last+1, uint64(c.wallAt(elapsed))); t <= c.limit.Load() && c.last.CompareAndSwap(last, t) {
+			return Time(t), nil
+		}
+	}
+	return c.next(c.wall())
+}
 
 // Receive records the receipt of a message, and returns the receipt's time,
 // which is later than sent. If sent would move the clock more than MaxOffset

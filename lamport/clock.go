@@ -20,7 +20,7 @@ const (
 // Options adjusts a clock. The zero Options is right for most.
 type Options struct {
 	// Scope goes into each stamp. Stamps of any other are refused.
-	Scope string
+	Scope Scope
 
 	// Above makes every stamp later than this time. Give the highest time seen
 	// elsewhere when a node's past is lost, or when it joins a system whose time
@@ -43,7 +43,8 @@ type Clock struct {
 	state atomic.Uint64
 	limit atomic.Uint64 // times up to this may leave; 0 once closed
 
-	node, scope    string
+	node           string
+	scope          Scope
 	maxJump, lease uint64
 
 	carried atomic.Uint64 // the count of advances, less what state holds
@@ -102,12 +103,21 @@ func Open(path, node string, options Options) (*Clock, error) {
 }
 
 // Tick records a local event, and returns its stamp.
-func (c *Clock) Tick() (Stamp, error) {
+func (c *Clock) Tick() (Stamp, error) { return c.tick((*Clock).issue) }
+
+// tick takes its slow path as an argument, which is what lets the compiler
+// inline it. A call would cost a third as much again as the atomic step.
+func (c *Clock) tick(slow func(*Clock, uint64) (Stamp, error)) (Stamp, error) {
 	t := c.state.Add(1<<countBits) >> countBits
 	if t > c.limit.Load() {
-		if err := c.cover(Time(t)); err != nil {
-			return Stamp{}, err
-		}
+		return slow(c, t)
+	}
+	return Stamp{Time(t), c.node, c.scope}, nil
+}
+
+func (c *Clock) issue(t uint64) (Stamp, error) {
+	if err := c.cover(Time(t)); err != nil {
+		return Stamp{}, err
 	}
 	return Stamp{Time(t), c.node, c.scope}, nil
 }
@@ -119,28 +129,25 @@ func (c *Clock) Send() (Stamp, error) { return c.Tick() }
 // which is later than sent. It refuses a stamp with [ErrScope] or [ErrTooFar],
 // and then leaves the time as it was.
 func (c *Clock) Receive(sent Stamp) (Stamp, error) {
-	if sent.Scope != c.scope {
+	state := c.state.Load()
+	now := Time(state >> countBits)
+	switch {
+	case sent.Scope != c.scope:
 		return c.refuse(fmt.Errorf("%w: %.40q, not %q", ErrScope, sent.Scope, c.scope))
+	case sent.Time <= now:
+		return c.Tick()
+	case uint64(sent.Time-now) > c.maxJump || uint64(sent.Time) >= c.limit.Load():
+		return c.receiveFar(now, sent)
 	}
-	for {
-		state := c.state.Load()
-		now := Time(state >> countBits)
-		if sent.Time <= now {
-			return c.Tick()
-		}
-		if uint64(sent.Time-now) > c.maxJump || uint64(sent.Time) >= c.limit.Load() {
-			if err := c.admit(now, sent.Time); err != nil {
-				return c.refuse(err)
-			}
-		}
-		count := (state + 1) & countMask
-		if c.state.CompareAndSwap(state, uint64(sent.Time+1)<<countBits|count) {
-			if count == 0 {
-				c.carried.Add(countMask + 1)
-			}
-			return Stamp{sent.Time + 1, c.node, c.scope}, nil
-		}
+	// Until here nothing needs saving on the stack, which would slow the atomic step.
+	count := (state + 1) & countMask
+	if !c.state.CompareAndSwap(state, uint64(sent.Time+1)<<countBits|count) {
+		return c.Receive(sent)
 	}
+	if count == 0 {
+		c.carried.Add(countMask + 1)
+	}
+	return Stamp{sent.Time + 1, c.node, c.scope}, nil
 }
 
 func (c *Clock) refuse(err error) (Stamp, error) {
@@ -148,16 +155,19 @@ func (c *Clock) refuse(err error) (Stamp, error) {
 	return Stamp{}, err
 }
 
-// admit prepares for a jump from now to just after sent.
-func (c *Clock) admit(now, sent Time) error {
-	next, err := now.Witness(sent, c.maxJump)
+// receiveFar is Receive for a stamp that is past the bound or past the lease.
+func (c *Clock) receiveFar(now Time, sent Stamp) (Stamp, error) {
+	next, err := now.Witness(sent.Time, c.maxJump)
 	if err == nil {
 		next, err = next.Next()
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = c.cover(next)
 	}
-	return c.cover(next)
+	if err != nil {
+		return c.refuse(err)
+	}
+	return c.Receive(sent)
 }
 
 // cover returns nil once t may leave the clock.

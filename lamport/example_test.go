@@ -62,12 +62,12 @@ func ExampleStamp_CannotPrecede() {
 
 // A coordinator saves a note and rings a worker, whose edit must sort after it.
 func ExampleStamp_Token() {
-	coordinator, _ := lamport.New("coordinator", lamport.Options{Scope: "kolar", Above: 41})
-	worker, _ := lamport.New("worker", lamport.Options{Scope: "kolar"})
+	coordinator, _ := lamport.New("coordinator", lamport.Options{Scope: lamport.ScopeOf("kolar"), Above: 41})
+	worker, _ := lamport.New("worker", lamport.Options{Scope: lamport.ScopeOf("kolar")})
 	saved, _ := coordinator.Tick()
 	fmt.Println("read out:", saved.Token())
 
-	heard, _ := lamport.ParseToken("kolar", "42 648")
+	heard, _ := lamport.ParseToken(lamport.ScopeOf("kolar"), "42 648")
 	fmt.Println(worker.Receive(heard))
 	// Output:
 	// read out: 42-648

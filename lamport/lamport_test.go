@@ -44,7 +44,7 @@ func TestPhoneCallCarriesOrderOnlyIfItCarriesTheStamp(t *testing.T) {
 	if edit := Must(worker.Tick()); edit.Compare(saved) > 0 {
 		t.Errorf("with no stamp passed, %s is after %s", edit, saved)
 	}
-	Must(worker.Receive(Must(ParseToken("", saved.Token()))))
+	Must(worker.Receive(Must(ParseToken(ScopeOf(""), saved.Token()))))
 	if edit := Must(worker.Tick()); edit.Compare(saved) < 0 {
 		t.Errorf("with the stamp passed, %s is before %s", edit, saved)
 	}
@@ -70,17 +70,17 @@ func TestAgainstTrueOrder(t *testing.T) {
 }
 
 func TestRefusedStampChangesNothing(t *testing.T) {
-	c := Must(New("a", Options{MaxJump: 10, Scope: "kolar"}))
-	Must(c.Receive(Stamp{Time: 10, Scope: "kolar"}))
-	Must(c.Receive(Stamp{Time: 3, Scope: "kolar"}))
-	wantErr(t, ErrTooFar)(c.Receive(Stamp{Time: 23, Scope: "kolar"}))
-	wantErr(t, ErrTooFar)(c.Receive(Stamp{Time: math.MaxUint64, Scope: "kolar"}))
-	wantErr(t, ErrScope)(c.Receive(Stamp{Time: 13, Scope: "hosur"}))
+	c := Must(New("a", Options{MaxJump: 10, Scope: ScopeOf("kolar")}))
+	Must(c.Receive(Stamp{Time: 10, Scope: ScopeOf("kolar")}))
+	Must(c.Receive(Stamp{Time: 3, Scope: ScopeOf("kolar")}))
+	wantErr(t, ErrTooFar)(c.Receive(Stamp{Time: 23, Scope: ScopeOf("kolar")}))
+	wantErr(t, ErrTooFar)(c.Receive(Stamp{Time: math.MaxUint64, Scope: ScopeOf("kolar")}))
+	wantErr(t, ErrScope)(c.Receive(Stamp{Time: 13, Scope: ScopeOf("hosur")}))
 	if got, want := c.Stats(), (Stats{Time: 12, Advanced: 1, Refused: 3}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	wantErr(t, ErrTooFar)(clock("a").Receive(Stamp{Time: DefaultMaxJump + 1}))
-	if (Stamp{Time: 9, Scope: "kolar"}).CannotPrecede(Stamp{Time: 1}) {
+	if (Stamp{Time: 9, Scope: ScopeOf("kolar")}).CannotPrecede(Stamp{Time: 1}) {
 		t.Error("stamps of two scopes prove something")
 	}
 }
@@ -191,7 +191,7 @@ func TestGate(t *testing.T) {
 	}
 }
 
-var stamps = []Stamp{{7, "a", ""}, {}, {math.MaxUint64, "आशा@home/1", "a/b"}}
+var stamps = []Stamp{{Time: 7, Node: "a"}, {}, {math.MaxUint64, "आशा@home/1", ScopeOf("a/b")}}
 
 func TestForms(t *testing.T) {
 	Forms(t, Time(0), Max)
@@ -201,7 +201,7 @@ func TestForms(t *testing.T) {
 			t.Errorf("%q reads as %s", text, s)
 		}
 	}
-	for _, bad := range []Stamp{{Node: "a\x00"}, {Node: "a", Scope: "s@"}, {}} {
+	for _, bad := range []Stamp{{Node: "a\x00"}, {Node: "a", Scope: ScopeOf("s@")}, {}} {
 		if _, err := New(bad.Node, Options{Scope: bad.Scope}); err == nil {
 			t.Errorf("a clock for %q", bad)
 		}
@@ -211,7 +211,7 @@ func TestForms(t *testing.T) {
 func TestBytesSortAsStampsDo(t *testing.T) {
 	random, names := rand.New(rand.NewPCG(1, 1)), []string{"", "a", "a b", "ab", "b", "आ"}
 	draw := func() Stamp {
-		return Stamp{Time(random.Uint64N(3) << (random.IntN(8) * 9)), names[random.IntN(6)], names[random.IntN(6)]}
+		return Stamp{Time(random.Uint64N(3) << (random.IntN(8) * 9)), names[random.IntN(6)], ScopeOf(names[random.IntN(6)])}
 	}
 	for range 5000 {
 		if a, b := draw(), draw(); bytes.Compare(Must(a.MarshalBinary()), Must(b.MarshalBinary())) != a.Compare(b) {
@@ -222,14 +222,14 @@ func TestBytesSortAsStampsDo(t *testing.T) {
 
 func TestTokenCatchesEverySlip(t *testing.T) {
 	for _, time := range []Time{0, 42, 1_048_577, math.MaxUint64} {
-		s := Stamp{Time: time, Scope: "kolar"}
+		s := Stamp{Time: time, Scope: ScopeOf("kolar")}
 		hindi := strings.Map(func(r rune) rune { return map[bool]rune{true: ' ', false: r - '0' + '०'}[r == '-'] }, s.Token())
 		for _, typed := range []string{s.Token(), s.digits() + "\n", hindi} {
-			if got, err := ParseToken("kolar", typed); got != s {
+			if got, err := ParseToken(ScopeOf("kolar"), typed); got != s {
 				t.Fatalf("%q reads as %s: %v", typed, got, err)
 			}
 		}
-		wantErr(t, ErrToken)(ParseToken("hosur", s.Token()))
+		wantErr(t, ErrToken)(ParseToken(ScopeOf("hosur"), s.Token()))
 		right := s.digits()
 		for i := range right {
 			slips := []string{right[:i] + right[min(i+1, len(right)-1):min(i+2, len(right))] + right[i:i+1] + right[min(i+2, len(right)):]}
@@ -238,7 +238,7 @@ func TestTokenCatchesEverySlip(t *testing.T) {
 			}
 			for _, slip := range slips {
 				if slip != right && len(slip) == len(right) {
-					wantErr(t, ErrToken)(ParseToken("kolar", slip))
+					wantErr(t, ErrToken)(ParseToken(ScopeOf("kolar"), slip))
 				}
 			}
 		}
@@ -252,7 +252,7 @@ func FuzzToken(f *testing.F) {
 	f.Add(Stamp{Time: 1234}.Token())
 	f.Add("१२")
 	f.Fuzz(func(t *testing.T, token string) {
-		if s, err := ParseToken("", token); err == nil && Must(ParseToken("", s.Token())) != s {
+		if s, err := ParseToken(ScopeOf(""), token); err == nil && Must(ParseToken(ScopeOf(""), s.Token())) != s {
 			t.Fatalf("%q reads as %s, whose token is %s", token, s, s.Token())
 		}
 	})

@@ -32,7 +32,7 @@ func (s Stamp) Token() string {
 }
 
 func (s Stamp) digits() string {
-	remainder := uint64(crc32.ChecksumIEEE([]byte(s.Scope))+1) % tokenModulus
+	remainder := uint64(crc32.ChecksumIEEE([]byte(s.Scope.String()))+1) % tokenModulus
 	check := (remainder + tokenModulus - uint64(s.Time)%tokenModulus*1000%tokenModulus) % tokenModulus
 	return fmt.Sprintf("%d%03d", uint64(s.Time), check)
 }
@@ -40,7 +40,7 @@ func (s Stamp) digits() string {
 // ParseToken reads a [Stamp.Token] of the given scope, as people type it: with
 // any spaces, dashes, dots or commas, and in the digits of any script. The stamp
 // has no node.
-func ParseToken(scope, token string) (Stamp, error) {
+func ParseToken(scope Scope, token string) (Stamp, error) {
 	digits := strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || unicode.Is(unicode.Dash, r) || r == '.' || r == ',' {
 			return -1

@@ -23,17 +23,17 @@ var (
 // counter as unsigned varints, and then the ids in order, each followed by a
 // zero. Equal vectors give equal bytes. It never fails.
 func (v Vector) AppendBinary(data []byte) ([]byte, error) {
-	data = append(slices.Grow(data, 4+3*len(v.counts)+len(v.ids)), binaryVersion)
-	data = binary.AppendUvarint(data, uint64(len(v.counts)))
-	for _, count := range v.counts {
-		data = binary.AppendUvarint(data, count)
+	s := v.open()
+	data = binary.AppendUvarint(append(data, binaryVersion), uint64(s.n))
+	for i := range int(s.n) {
+		data = binary.AppendUvarint(data, s.lane.get(v.words, i))
 	}
-	return append(data, v.ids...), nil
+	return append(data, s.ids...), nil
 }
 
 // MarshalBinary returns the form of [Vector.AppendBinary].
 func (v Vector) MarshalBinary() ([]byte, error) {
-	return v.AppendBinary(make([]byte, 0, 4+3*len(v.counts)+len(v.ids)))
+	return v.AppendBinary(make([]byte, 0, 4+10*len(v.words)+len(v.open().ids)))
 }
 
 // UnmarshalBinary reads the form of [Vector.AppendBinary]. An error leaves v as it was.
@@ -48,27 +48,31 @@ func (v *Vector) UnmarshalBinary(data []byte) error {
 		return errBinary
 	}
 	data = data[1+size:]
-	counts := make([]uint64, n)
+	counts := slices.Grow(make([]uint64, 0, 32), int(n))[:n] // on the stack, if they are few
 	for i := range counts {
 		if counts[i], size = binary.Uvarint(data); counts[i] == 0 {
 			return errBinary
 		}
 		data = data[size:]
 	}
-	ids := string(data)
+	parsed := pack(data, counts, validIDs)
+	if parsed.shape == nil && (n > 0 || len(data) > 0) {
+		return errBinary
+	}
+	*v = parsed
+	return nil
+}
+
+func validIDs(ids string, n int) bool {
 	rest, previous := ids, ""
 	for range n {
 		stop := strings.IndexByte(rest, end)
 		if stop < 0 || stop > MaxIDBytes || rest[:stop] <= previous {
-			return errBinary
+			return false
 		}
 		previous, rest = rest[:stop], rest[stop+1:]
 	}
-	if rest != "" || !utf8.ValidString(ids) {
-		return errBinary
-	}
-	*v = Vector{ids, counts}
-	return nil
+	return rest == "" && utf8.ValidString(ids)
 }
 
 // Value stores v in a text or JSON column.

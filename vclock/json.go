@@ -26,7 +26,7 @@ func (v Vector) String() string {
 
 // MarshalJSON returns the form of [Vector.String]. It never fails.
 func (v Vector) MarshalJSON() ([]byte, error) {
-	text := append(make([]byte, 0, 2+len(v.ids)+8*len(v.counts)), '{')
+	text := append(make([]byte, 0, 2+len(v.open().ids)+8*v.Len()), '{')
 	for id, count := range v.All() {
 		if len(text) > 1 {
 			text = append(text, ',')

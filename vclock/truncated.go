@@ -39,7 +39,7 @@ func Truncate(limit int, writer string, follows ...Truncated) (Truncated, error)
 	}
 	var countErr, timeErr error
 	t.counts, countErr = t.counts.raise(writer, max(t.counts.Get(writer), t.cut))
-	t.times, timeErr = t.times.raise(writer, slices.Max(append([]uint64{0}, t.times.counts...)))
+	t.times, timeErr = t.times.raise(writer, slices.Max(t.times.counts([]uint64{0})))
 	if err := cmp.Or(countErr, timeErr); err != nil {
 		return Truncated{}, err
 	}
@@ -100,7 +100,7 @@ func (t *Truncated) UnmarshalJSON(text []byte) error {
 		return errTooMany
 	} else if err := json.Unmarshal(text, &parsed); err != nil {
 		return err
-	} else if parsed.Counts == nil || parsed.Times == nil || parsed.Cut == nil || parsed.Counts.ids != parsed.Times.ids {
+	} else if parsed.Counts == nil || parsed.Times == nil || parsed.Cut == nil || parsed.Counts.open().ids != parsed.Times.open().ids {
 		return errTruncated
 	}
 	*t = Truncated{*parsed.Counts, *parsed.Times, *parsed.Cut}
@@ -117,7 +117,7 @@ func (t *Truncated) UnmarshalText(text []byte) error { return t.UnmarshalJSON(te
 // and each time as unsigned varints, and then the counts as a [Vector].
 func (t Truncated) MarshalBinary() ([]byte, error) {
 	data := []byte{binaryVersion}
-	for _, n := range append([]uint64{t.cut, uint64(t.times.Len())}, t.times.counts...) {
+	for _, n := range t.times.counts([]uint64{t.cut, uint64(t.times.Len())}) {
 		data = binary.AppendUvarint(data, n)
 	}
 	return t.counts.AppendBinary(data)
@@ -142,7 +142,7 @@ func (t *Truncated) UnmarshalBinary(data []byte) error {
 	} else if counts.Len() != len(numbers)-2 {
 		return errTruncated
 	}
-	*t = Truncated{counts, Vector{counts.ids, numbers[2:]}, numbers[0]}
+	*t = Truncated{counts, pack([]byte(counts.open().ids), numbers[2:], nil), numbers[0]}
 	return nil
 }
 

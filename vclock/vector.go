@@ -33,16 +33,9 @@ var ErrExhausted = errors.New("vclock: counter is at its maximum")
 // immutable value, safe to copy and share. The zero Vector is empty, and before
 // every other.
 type Vector struct {
-	// ids is the ids in order, each followed by end. So one comparison of
-	// strings shows that two vectors have the same members, and their counters
-	// can be taken in a dense loop. Nothing is interned, and nothing can leak.
-	ids    string
-	counts []uint64 // one for each id; none is 0
+	shape *shape   // nil for the empty vector
+	words []uint64 // the counters, none of them 0; see lane
 }
-
-// end sorts before every byte of an id, so that lists of ids compare as their
-// first ids do.
-const end = 0
 
 type entry struct {
 	id    string
@@ -71,17 +64,13 @@ func fromEntries(entries []entry) (Vector, error) {
 			return Vector{}, fmt.Errorf("vclock: id %q appears twice", e.id)
 		}
 	}
-	var ids strings.Builder
-	ids.Grow(size)
-	counts := make([]uint64, 0, len(entries))
+	ids, counts := make([]byte, 0, size), make([]uint64, 0, len(entries))
 	for _, e := range entries {
 		if e.count > 0 {
-			ids.WriteString(e.id)
-			ids.WriteByte(end)
-			counts = append(counts, e.count)
+			ids, counts = append(append(ids, e.id...), end), append(counts, e.count)
 		}
 	}
-	return Vector{ids.String(), counts}, nil
+	return pack(ids, counts, nil), nil
 }
 
 func checkID(id string) error {
@@ -92,43 +81,27 @@ func checkID(id string) error {
 }
 
 // Len returns the number of ids whose counter is above 0.
-func (v Vector) Len() int { return len(v.counts) }
+func (v Vector) Len() int { return int(v.open().n) }
 
 // Get returns the counter of id.
 func (v Vector) Get(id string) uint64 {
-	if i, ok := v.find(id); ok {
-		return v.counts[i]
+	s := v.open()
+	if i, ok := s.find(id); ok {
+		return s.lane.get(v.words, i)
 	}
 	return 0
-}
-
-// find bisects the text of the ids.
-func (v Vector) find(id string) (index int, ok bool) {
-	for low, high := 0, len(v.ids); low < high; {
-		start := strings.LastIndexByte(v.ids[:(low+high)/2], end) + 1
-		stop := start + strings.IndexByte(v.ids[start:], end)
-		switch c := strings.Compare(v.ids[start:stop], id); {
-		case c < 0:
-			low = stop + 1
-		case c > 0:
-			high = start
-		default:
-			return strings.Count(v.ids[:start], string(rune(end))), true
-		}
-	}
-	return 0, false
 }
 
 // All yields each id whose counter is above 0, in order of the ids' bytes.
 func (v Vector) All() iter.Seq2[string, uint64] {
 	return func(yield func(string, uint64) bool) {
-		rest := v.ids
-		for _, count := range v.counts {
-			stop := strings.IndexByte(rest, end)
-			if !yield(rest[:stop], count) {
+		s := v.open()
+		for i := range int(s.n) {
+			size := firstSize(s.ids)
+			if !yield(s.ids[:size-1], s.lane.get(v.words, i)) {
 				return
 			}
-			rest = rest[stop+1:]
+			s.ids = s.ids[size:]
 		}
 	}
 }
@@ -142,15 +115,16 @@ func (v Vector) raise(id string, from uint64) (Vector, error) {
 	if from == math.MaxUint64 {
 		return v, ErrExhausted
 	}
-	if i, ok := v.find(id); ok {
-		v.counts = slices.Clone(v.counts)
-		v.counts[i] = from + 1
+	s := v.open()
+	if i, ok := s.find(id); ok && laneFor(from+1) <= s.lane {
+		v.words = slices.Clone(v.words)
+		s.lane.add(v.words, i, from+1-s.lane.get(v.words, i))
 		return v, nil
 	}
 	if err := checkID(id); err != nil {
 		return v, err
 	}
-	return v.Merge(Vector{id + string(rune(end)), []uint64{from + 1}}), nil
+	return v.Merge(pack(append([]byte(id), end), []uint64{from + 1}, nil)), nil
 }
 
 // An Order is how one vector stands to another.

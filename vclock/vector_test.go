@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -18,17 +19,19 @@ func from(counts map[string]uint64) Vector { return Must(FromMap(counts)) }
 func TestAgainstMaps(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	ids := []string{"\x01", "a", "a\x01", "ab", "b", "phone-0001", "phone-00010", "phone-0002", "phone-01", "z\u0080", "आशा-and-a-long-tail"}
+	edges, reach := []uint64{0, 1, 2, 1<<15 - 1, 1 << 15, 1<<16 + 1, 1<<31 - 1, 1 << 31, 1 << 63, math.MaxUint64 - 1}, 0
 	// Mostly close to one another, as vectors that meet are.
 	draw := func(near map[string]uint64) map[string]uint64 {
 		counts, changes := map[string]uint64{}, random.IntN(len(ids))
 		for _, id := range ids {
 			if counts[id] = near[id]; near == nil || random.IntN(3*len(ids)) < changes {
-				counts[id] = []uint64{0, 1, 2, 3, 1 << 63, math.MaxUint64 - 1}[random.IntN(6)]
+				counts[id] = edges[random.IntN(reach)]
 			}
 		}
 		return counts
 	}
 	for range 20_000 {
+		reach = 2 + random.IntN(len(edges)-1)
 		a := draw(nil)
 		b, merged, order := draw(a), map[string]uint64{}, Equal
 		for _, id := range ids {
@@ -40,6 +43,9 @@ func TestAgainstMaps(t *testing.T) {
 			}
 		}
 		va, vb := from(a), from(b)
+		if vb.shape != nil && random.IntN(2) == 0 {
+			vb.shape = new(*vb.shape) // as if interning had missed
+		}
 		if got := va.Compare(vb); got != order {
 			t.Fatalf("%s to %s: got %s, want %s", va, vb, got, order)
 		}
@@ -60,6 +66,26 @@ func TestAgainstMaps(t *testing.T) {
 		if va.String() != from(a).String() || vb.String() != from(b).String() {
 			t.Fatalf("an operand changed: %s, %s", va, vb)
 		}
+	}
+}
+
+func TestInterningHoldsOnToLittle(t *testing.T) {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	before, vectors := heap(), make([]Vector, 20_000)
+	for i := range vectors {
+		vectors[i] = Must(Vector{}.Tick(fmt.Sprintf("%01000d", i)))
+	}
+	if held := heap() - before; held < 20e6 {
+		t.Fatalf("only %d bytes are held, so the test shows nothing", held)
+	}
+	clear(vectors)
+	if left := heap() - before; left > 1e6 {
+		t.Errorf("%d bytes are left", left)
 	}
 }
 
