@@ -61,7 +61,9 @@ func ordered(_, b map[string]uint64, id string, _ int) { b[id]++ }
 
 func concurrent(a, b map[string]uint64, id string, nth int) { []map[string]uint64{a, b}[nth%2][id]++ }
 
-func differing(a, b map[string]uint64, id string, nth int) { delete([]map[string]uint64{a, b}[nth%2], id) }
+func differing(a, b map[string]uint64, id string, nth int) {
+	delete([]map[string]uint64{a, b}[nth%2], id)
+}
 
 // Syncthing's Merge overwrites its receiver. So our values, which stay as they
 // are, meet it with a Copy, and our Builder meets it in place, both starting

@@ -109,7 +109,9 @@ func (c *Clock) wall() Time {
 	return c.wallAt(elapsed)
 }
 
-func (c *Clock) wallAt(elapsed int64) Time { return Time(max(elapsed+c.offset.Load(), 0)) &^ counterMask }
+func (c *Clock) wallAt(elapsed int64) Time {
+	return Time(max(elapsed+c.offset.Load(), 0)) &^ counterMask
+}
 
 // Now records a local event or a send, and returns its time.
 func (c *Clock) Now() (Time, error) {

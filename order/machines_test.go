@@ -234,7 +234,7 @@ func TestLockIsExclusiveAndInRequestOrder(t *testing.T) {
 			case s.IntN(12) == 0:
 				open[Must(l.Request())] = l
 			case s.IntN(40) == 0 && len(open) > 0:
-				holder, held = requests[s.IntN(len(open))], true // withdrawn
+				holder = requests[s.IntN(len(open))] // withdrawn
 				fallthrough
 			case held && s.IntN(3) == 0:
 				check(open[holder].Release(holder))

@@ -137,9 +137,10 @@ func (b *Builder) Merge(v Vector) Order {
 		return v.open().lane.merge(b.own.words, b.own.words, v.words)
 	}
 	order := b.own.compareApart(v)
-	if order == Before {
+	switch order {
+	case Before:
 		b.Reset(v)
-	} else if order == Concurrent {
+	case Concurrent:
 		b.own = b.own.union(v)
 	}
 	return order

@@ -56,11 +56,12 @@ author. It keeps its spaces, and its old token stops when the link is used.`,
 	cmd.Flags().StringVar(&e.URL, "url", "", "where the device reaches the server (default: where serve last ran)")
 	cmd.Flags().DurationVar(&e.Lifetime, "expires", server.DefaultLinkLifetime, "how long the link works, such as 30m or 168h")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) > 1 && len(spaces) == 0 {
+		switch {
+		case len(args) > 1 && len(spaces) == 0:
 			return usagef("give one NAME, and the spaces after --space")
-		} else if access() == server.Read && len(spaces) == 0 {
+		case access() == server.Read && len(spaces) == 0:
 			return usagef("--read-only applies to the spaces after --space; give them")
-		} else if e.Lifetime <= 0 {
+		case e.Lifetime <= 0:
 			return usagef("--expires must be above zero, such as 24h")
 		}
 		e.Name, e.Spaces = args[0], map[string]server.Access{}
