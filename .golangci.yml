@@ -26,6 +26,7 @@ linters:
         - fmt.Fprintln
     staticcheck:
       dot-import-whitelist:
+        - github.com/causeway/causeway/internal/clocktest
         - github.com/causeway/causeway/internal/testbed
   exclusions:
     rules:

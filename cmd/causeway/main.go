@@ -71,7 +71,7 @@ func (a *app) root() *cobra.Command {
 	addGroup(root, "On the server:", a.serve(), a.deviceGroup(), a.conflicts(), a.log(), a.history(), a.review())
 	addGroup(root, "On a device:", a.join(), a.set(), a.put(), a.get(), a.list(), a.edit(), a.delete(), a.resolve(),
 		a.importFile(), a.sync(), a.status(), a.outbox())
-	addGroup(root, "Tools:", a.vector())
+	addGroup(root, "Tools:", a.trace(), a.vector())
 	return root
 }
 

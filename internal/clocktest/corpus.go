@@ -14,16 +14,22 @@ type Case struct {
 	A, B, State, Context, Want json.RawMessage
 }
 
-// Corpus returns the cases of the given kinds from clocks.json in the folder
-// that CAUSEWAY_CORPUS names. If that is not set, it skips the test.
-func Corpus(t *testing.T, kinds ...string) []Case {
+// CorpusDir returns the folder that CAUSEWAY_CORPUS names. If that is not set,
+// it skips the test.
+func CorpusDir(t *testing.T) string {
 	t.Helper()
-	corpus := os.Getenv("CAUSEWAY_CORPUS")
-	if corpus == "" {
+	dir := os.Getenv("CAUSEWAY_CORPUS")
+	if dir == "" {
 		t.Skip("skipped: CAUSEWAY_CORPUS is not set")
 	}
+	return dir
+}
+
+// Corpus returns the cases of the given kinds from clocks.json in [CorpusDir].
+func Corpus(t *testing.T, kinds ...string) []Case {
+	t.Helper()
 	var file struct{ Cases []Case }
-	if err := json.Unmarshal(Must(os.ReadFile(filepath.Join(corpus, "clocks.json"))), &file); err != nil {
+	if err := json.Unmarshal(Must(os.ReadFile(filepath.Join(CorpusDir(t), "clocks.json"))), &file); err != nil {
 		t.Fatal(err)
 	}
 	cases := slices.DeleteFunc(file.Cases, func(c Case) bool { return !slices.Contains(kinds, c.Kind) })

@@ -2,8 +2,8 @@ package clocktest
 
 import "math/rand/v2"
 
-// An Event is one step of a [History].
-type Event struct {
+// A Step is one event of a [History].
+type Step struct {
 	Node     int
 	Receives int // the index of the event whose message it receives, or -1
 
@@ -12,7 +12,7 @@ type Event struct {
 
 // A History is events in an order in which they could have run. Its true order
 // comes from following messages, with no clock.
-type History []Event
+type History []Step
 
 // Histories returns n seeded histories of 60 events on up to the given number
 // of nodes. Messages are lost, repeated and reordered.
@@ -23,7 +23,7 @@ func Histories(n, nodes int) []History {
 		latest := make([]uint64, 1+random.IntN(nodes)) // each node's last event and its past
 		var h History
 		for i := range 60 {
-			e := Event{Node: random.IntN(len(latest)), Receives: -1}
+			e := Step{Node: random.IntN(len(latest)), Receives: -1}
 			if e.past = latest[e.Node]; i > 0 && random.IntN(3) > 0 {
 				e.Receives = i - 1 - random.IntN(min(i, 8))
 				e.past |= h[e.Receives].past | 1<<e.Receives

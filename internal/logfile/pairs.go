@@ -1,0 +1,42 @@
+package logfile
+
+import "strings"
+
+// The two parsers that nearly all ShiViz files have. They are read by hand, for speed.
+const (
+	ClockFirstParser = `(?<host>\S*) (?<clock>{.*})\n(?<event>.*)`
+	eventFirstParser = `(?<event>.*)\n(?<host>\S*) (?<clock>{.*})`
+)
+
+// pairs reads events of two lines: "host {clock}" and a message. GoVector writes
+// the clock first, perhaps after a time in Unix nanoseconds.
+type pairs struct{ eventFirst bool }
+
+func (p pairs) next(t *text, r *Record) int {
+	both := t.window(2, 0)
+	first, second, _ := strings.Cut(both[:len(both)-1], "\n")
+	stamped, message := first, second
+	if p.eventFirst {
+		stamped, message = second, first
+	}
+	var ok bool
+	if r.Time, r.Host, r.Clock, ok = clockLine(stamped); !ok {
+		if _, marker := markerLabel(second); marker && strings.Trim(first, "0123456789 ") == "" {
+			r.Kind, r.Message = Delimiter, strings.TrimSpace(second[4:len(strings.TrimSpace(second))-3]) // GoVector gives it an empty stamp
+			return len(both)
+		}
+		return len(first) + 1
+	}
+	r.Kind, r.Message = Event, message
+	return len(both)
+}
+
+func clockLine(line string) (time, host, clock string, ok bool) {
+	host, clock, _ = strings.Cut(line, " ")
+	if !strings.HasPrefix(clock, "{") && host != "" && strings.Trim(host, "0123456789") == "" {
+		time = host
+		host, clock, _ = strings.Cut(clock, " ")
+	}
+	clock = strings.TrimRight(clock, " \t")
+	return time, host, clock, host != "" && host[0] != '{' && strings.HasPrefix(clock, "{") && strings.HasSuffix(clock, "}")
+}
