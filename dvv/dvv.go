@@ -23,11 +23,12 @@ import (
 	"unicode/utf8"
 )
 
-// Limits on what is put, or read from outside.
+// Limits. A set that is past them cannot be encoded, and so is never unreadable.
 const (
-	MaxIDBytes = 1024
-	MaxServers = 1 << 16
-	MaxBytes   = 64 << 20 // of a set or a context, in any form
+	MaxIDBytes  = 1024
+	MaxServers  = 1 << 16
+	MaxSiblings = 1 << 16
+	MaxBytes    = 64 << 20 // of a set or a context, in any form
 )
 
 var (

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/causeway/causeway/internal/clocktest"
@@ -111,9 +113,17 @@ var sets = []Set[any]{decode[Set[any]]([]byte(`{"a":{"n":3,"values":[12345678901
 func TestForms(t *testing.T) {
 	Forms(t, sets...)
 	Forms(t, sets[0].Context(), Context{})
+	Forms(t, Must(Set[big.Int]{}.Put(Context{}, "a", *big.NewInt(42)))) // its MarshalJSON needs a pointer
+	Forms(t, Must(Set[byte]{}.Put(Context{}, "a", 7)))
+	tooMany := Set[int]{[]entry[int]{{"a", MaxSiblings + 1, make([]int, MaxSiblings+1)}}}
+	if _, err := tooMany.MarshalBinary(); err == nil || new(Context).UnmarshalBinary(Must(sets[0].MarshalBinary())) == nil {
+		t.Error("a set is written that cannot be read, or is read as a context")
+	}
 	for _, text := range []string{
 		`null`, `[]`, `{} {}`, `{"a":null}`, `{"a":{"values":[]}}`, `{"a":{"n":1}}`, `{"a":{"n":-1,"values":[]}}`, `{"a":{"n":1,"values":[1,2]}}`,
 		`{"":{"n":1,"values":[]}}`, `{"a":{"n":1,"values":[]},"a":{"n":2,"values":[]}}`, `{"a":{"n":1,"values":["text"]}}`,
+		`{"a":{"n":1,"n":9,"values":[]}}`, `{"a":{"n":1,"values":[1],"values":[]}}`, `{"a":{"N":1,"values":[]}}`,
+		`{"a":{"n":99999,"values":[` + strings.Repeat("1,", MaxSiblings) + `1]}}`,
 	} {
 		if new(Set[int]).UnmarshalText([]byte(text)) == nil {
 			t.Errorf("%s passed", text)

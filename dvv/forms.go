@@ -13,15 +13,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 const binaryVersion = 1
 
 var (
-	errTooLarge = fmt.Errorf("dvv: more than %d servers or %d bytes", MaxServers, MaxBytes)
+	errTooLarge = fmt.Errorf("dvv: more than %d servers, %d siblings or %d bytes", MaxServers, MaxSiblings, MaxBytes)
 	errBinary   = errors.New("dvv: the bytes are not in format 1")
-	errObject   = errors.New("dvv: the text is not one JSON object")
+	errObject   = errors.New("dvv: the text is not a JSON object of the right form")
 )
 
 // set stores entries from outside in s, if they are valid.
@@ -40,71 +39,13 @@ func (s *Set[V]) set(entries []entry[V]) error {
 	return nil
 }
 
-// readObject reads a JSON object whose members become entries. Decoding into a
-// map would hide a repeated id.
-func readObject[M, V any](s *Set[V], text []byte, convert func(*M) (count *uint64, values []V)) error {
-	if len(text) > MaxBytes {
-		return errTooLarge
+// fit returns an encoding of s, unless it could not be read back.
+func (s Set[V]) fit(data []byte, err error) ([]byte, error) {
+	if len(data) > MaxBytes || len(s.entries) > MaxServers || len(s.Values()) > MaxSiblings {
+		return nil, errTooLarge
 	}
-	dec := json.NewDecoder(bytes.NewReader(text))
-	dec.UseNumber()
-	if open, _ := dec.Token(); open != json.Delim('{') || !json.Valid(text) || !utf8.Valid(text) {
-		return errObject
-	}
-	var entries []entry[V]
-	for dec.More() {
-		name, _ := dec.Token() // the text is valid
-		id, _ := name.(string)
-		var member M
-		if err := dec.Decode(&member); err != nil {
-			return fmt.Errorf("dvv: %.40q: %w", id, err)
-		}
-		count, values := convert(&member)
-		if count == nil {
-			return fmt.Errorf("dvv: %.40q has no counter", id)
-		} else if len(entries) == MaxServers {
-			return errTooLarge
-		}
-		entries = append(entries, entry[V]{id, *count, values})
-	}
-	return s.set(entries)
+	return data, err
 }
-
-type entryJSON[V any] struct {
-	N      *uint64 `json:"n"`
-	Values []V     `json:"values"`
-}
-
-// MarshalJSON returns {"server":{"n":2,"values":[newest,…]},…}.
-func (s Set[V]) MarshalJSON() ([]byte, error) {
-	object := make(map[string]entryJSON[V], len(s.entries))
-	for _, e := range s.entries {
-		object[e.id] = entryJSON[V]{&e.count, append([]V{}, e.values...)}
-	}
-	return json.Marshal(object)
-}
-
-// UnmarshalJSON reads the form of [Set.MarshalJSON]. An error leaves s as it was.
-func (s *Set[V]) UnmarshalJSON(text []byte) error {
-	whole := true
-	var parsed Set[V]
-	if err := readObject(&parsed, text, func(e *entryJSON[V]) (*uint64, []V) {
-		whole = whole && e.Values != nil
-		return e.N, e.Values
-	}); err != nil {
-		return err
-	} else if !whole { // taking it for none would replace them all
-		return errors.New(`dvv: each server needs its "values", if only []`)
-	}
-	*s = parsed
-	return nil
-}
-
-// MarshalText is [Set.MarshalJSON].
-func (s Set[V]) MarshalText() ([]byte, error) { return s.MarshalJSON() }
-
-// UnmarshalText is [Set.UnmarshalJSON].
-func (s *Set[V]) UnmarshalText(text []byte) error { return s.UnmarshalJSON(text) }
 
 // String returns s as JSON, or why its values have no such form.
 func (s Set[V]) String() string {
@@ -124,14 +65,14 @@ func (s Set[V]) MarshalBinary() ([]byte, error) {
 		data = append(binary.AppendUvarint(data, uint64(len(e.id))), e.id...)
 		data = binary.AppendUvarint(binary.AppendUvarint(data, e.count), uint64(len(e.values)))
 		for _, value := range e.values {
-			text, err := json.Marshal(value)
+			text, err := json.Marshal(&value)
 			if err != nil {
 				return nil, err
 			}
 			data = append(binary.AppendUvarint(data, uint64(len(text))), text...)
 		}
 	}
-	return data, nil
+	return s.fit(data, nil)
 }
 
 // A reader takes the binary form apart. After an error it gives only zeros.
@@ -160,7 +101,9 @@ func (r *reader) bytes() (field []byte) {
 }
 
 // UnmarshalBinary reads the form of [Set.MarshalBinary]. An error leaves s as it was.
-func (s *Set[V]) UnmarshalBinary(data []byte) error {
+func (s *Set[V]) UnmarshalBinary(data []byte) error { return s.readBinary(data, MaxSiblings) }
+
+func (s *Set[V]) readBinary(data []byte, room int) error {
 	r := reader{rest: data}
 	version, servers := r.number(), r.number()
 	if version != binaryVersion {
@@ -173,9 +116,13 @@ func (s *Set[V]) UnmarshalBinary(data []byte) error {
 		e := entry[V]{id: string(r.bytes()), count: r.number()}
 		for n := r.number(); n > 0 && r.err == nil; n-- {
 			var value V
-			dec := json.NewDecoder(bytes.NewReader(r.bytes()))
+			if room--; room < 0 {
+				return errTooLarge
+			}
+			text := r.bytes()
+			dec := json.NewDecoder(bytes.NewReader(text))
 			dec.UseNumber()
-			if err := dec.Decode(&value); err != nil || dec.More() {
+			if err := dec.Decode(&value); err != nil || !json.Valid(text) {
 				return errors.Join(errBinary, err)
 			}
 			e.values = append(e.values, value)
@@ -231,7 +178,7 @@ func (c Context) MarshalJSON() ([]byte, error) { return json.Marshal(maps.Collec
 
 // UnmarshalJSON reads the form of [Context.String]. An error leaves c as it was.
 func (c *Context) UnmarshalJSON(text []byte) error {
-	return readObject(&c.history, text, func(count **uint64) (*uint64, []struct{}) { return *count, nil })
+	return c.history.readObject(text, readCount)
 }
 
 // MarshalText is [Context.MarshalJSON].
@@ -245,14 +192,7 @@ func (c Context) MarshalBinary() ([]byte, error) { return c.history.MarshalBinar
 
 // UnmarshalBinary reads the form of [Context.MarshalBinary]. An error leaves c as it was.
 func (c *Context) UnmarshalBinary(data []byte) error {
-	var s Set[struct{}]
-	if err := s.UnmarshalBinary(data); err != nil {
-		return err
-	} else if len(s.Values()) > 0 {
-		return errBinary
-	}
-	c.history = s
-	return nil
+	return c.history.readBinary(data, 0)
 }
 
 // Value stores c in a text or JSON column.

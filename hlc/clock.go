@@ -156,6 +156,7 @@ func (c *Clock) next(floor Time) (Time, error) {
 
 // cover returns nil once t may leave the clock. The lease runs from floor and
 // not from t, or each quick restart would push the clock a lease further ahead.
+// It stops at MaxOffset, so that after a restart others still take the clock's times.
 func (c *Clock) cover(t, floor Time) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -167,7 +168,8 @@ func (c *Clock) cover(t, floor Time) error {
 	case uint64(t) <= c.limit.Load():
 		return nil
 	}
-	limit := uint64(min(max(floor+Time(c.options.Lease), t+minLease), Max))
+	ahead := min(floor+Time(c.options.Lease), c.wall()+Time(max(c.options.Lease, c.options.MaxOffset)))
+	limit := uint64(min(max(ahead, t+minLease), Max))
 	if err := c.file.Extend(limit); err != nil {
 		return fmt.Errorf("hlc: %w", err)
 	}

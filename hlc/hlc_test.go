@@ -167,6 +167,18 @@ func TestQuickRestartsDoNotRunAheadOfTheWall(t *testing.T) {
 	}
 }
 
+func TestRestartStaysWithinWhatOthersAccept(t *testing.T) {
+	path, wall := filepath.Join(t.TempDir(), "clock"), noon
+	c := Must(Open(path, wallAt(&wall)))
+	Must(c.Receive(FromTime(noon.Add(DefaultMaxOffset * 9 / 10))))
+	Must(0, c.Close())
+	c = Must(Open(path, wallAt(&wall)))
+	defer c.Close()
+	if _, err := Must(New(wallAt(&wall))).Receive(Must(c.Now())); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestNTP(t *testing.T) {
 	for timestamp, want := range map[uint64]string{
 		0x83aa7e80_00000000: "1970-01-01T00:00:00Z",

@@ -23,11 +23,11 @@ var (
 // so it refuses any but the first that it hears.
 //
 // The zero Gate is ready to use. To go on after a restart, admit the last stamp
-// that was applied. It is safe for concurrent use, but the caller must apply
+// that was applied, even if that is the zero Stamp. It is safe for concurrent use, but the caller must apply
 // updates in the order in which they were admitted.
 type Gate struct {
 	// MaxJump bounds the step from one update to the next, so that a wild stamp
-	// cannot shut the gate for good. Zero means [DefaultMaxJump].
+	// cannot shut the gate for good. The first is taken on trust. Zero means [DefaultMaxJump].
 	MaxJump uint64
 
 	mu       sync.Mutex
@@ -49,11 +49,12 @@ type GateStats struct {
 func (g *Gate) Admit(s Stamp) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.stats.Admitted > 0 {
-		if err := g.judge(s); err != nil {
-			g.stats.Dropped++
-			return err
-		}
+	if s == (Stamp{}) && g.stats.Admitted == 0 {
+		return nil // nothing has been applied yet
+	}
+	if err := g.judge(s); err != nil {
+		g.stats.Dropped++
+		return err
 	}
 	g.newest, g.previous, g.stats.Time = s, s.Time, s.Time
 	g.stats.Admitted++
@@ -62,6 +63,10 @@ func (g *Gate) Admit(s Stamp) error {
 
 func (g *Gate) judge(s Stamp) error {
 	switch {
+	case s.Time > Max:
+		return fmt.Errorf("%w: no clock issues %d", ErrTooFar, s.Time)
+	case g.stats.Admitted == 0:
+		return nil
 	case s.Scope != g.newest.Scope:
 		return fmt.Errorf("%w: %.40q, not %q", ErrScope, s.Scope, g.newest.Scope)
 	case s.Node != g.newest.Node:

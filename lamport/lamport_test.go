@@ -174,6 +174,8 @@ func TestGate(t *testing.T) {
 		stamp string
 		want  error
 	}{
+		{"0@", nil},
+		{"9223372036854775808@a", ErrTooFar},
 		{"5000@a", nil},
 		{"5002@a", nil},
 		{"5002@a", ErrRepeat},
@@ -186,7 +188,7 @@ func TestGate(t *testing.T) {
 	} {
 		wantErr(t, step.want)(nil, gate.Admit(Must(Parse(step.stamp))))
 	}
-	if got, want := gate.Stats(), (GateStats{Time: 5003, Admitted: 3, Dropped: 6, Regressions: 1}); got != want {
+	if got, want := gate.Stats(), (GateStats{Time: 5003, Admitted: 3, Dropped: 7, Regressions: 1}); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }

@@ -2,11 +2,14 @@ package order
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/causeway/causeway/lamport"
 )
+
+var errClock = errors.New("order: the clock cannot take a stamp")
 
 // A Message passes between the members of a [Log] or a [Lock]. It can be sent
 // as JSON. Treat it as opaque, and do not change it.
@@ -114,7 +117,7 @@ func (l *Log) Receive(m Message) error {
 		return fmt.Errorf("order: message %d of %s breaks the protocol", m.Seq, m.From)
 	default:
 		if _, err := l.clock.Receive(m.Stamp); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", errClock, err)
 		}
 		p.promised = m.Stamp.Time
 	}
@@ -147,9 +150,14 @@ func (l *Log) Outgoing() (out []Message) {
 		send(Message{Stamp: e.Stamp, Entry: true, Data: e.Data})
 	}
 	l.unsent = nil
-	// Holding back the promise is what slows the others to a slow reader's pace.
-	if l.owed > l.promised && !l.clogged() {
-		send(Message{Stamp: l.clock.Now()})
+	// With a full backlog it promises only what the first entry needs. That slows
+	// the others to its pace, and cannot stop them all.
+	promise := l.clock.Now()
+	if l.backlog >= maxBacklogBytes {
+		promise.Time = l.first().entries[0].Stamp.Time
+	}
+	if min(l.owed, promise.Time) > l.promised {
+		send(Message{Stamp: promise})
 	}
 	return out
 }

@@ -208,6 +208,29 @@ func TestSlowReaderSlowsTheWritersAndLosesNothing(t *testing.T) {
 	}
 }
 
+func TestOneDeadLinkSlowsTheWriters(t *testing.T) {
+	s, data := newSchedule(1, NewLog), make([]byte, MaxDataBytes)
+	s.settle(3)
+	for appended := 0; ; appended++ {
+		if _, err := s.machines[1].Append(data); errors.Is(err, ErrBacklog) {
+			break
+		} else if appended > 3*maxBacklogBytes/MaxDataBytes {
+			t.Fatal("the backlog has no bound")
+		}
+		for range 3 {
+			for link := range 9 {
+				for link != 2 && s.carry(link/3, link%3) { // a cannot reach c
+				}
+				for _, ok := s.machines[link%3].Next(); ok; _, ok = s.machines[link%3].Next() {
+				}
+			}
+		}
+	}
+	if got := fmt.Sprint(s.machines[2].Waiting().For); got != "[a]" {
+		t.Errorf("c waits for %s", got)
+	}
+}
+
 func TestLockIsExclusiveAndInRequestOrder(t *testing.T) {
 	for seed := range uint64(400) {
 		s, restarts := newSchedule(seed, NewLock), seed%2 == 1

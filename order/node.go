@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -12,6 +13,7 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/causeway/causeway/internal/mesh"
 	"github.com/causeway/causeway/lamport"
@@ -113,7 +115,7 @@ func (n *Node) send(f frame) {
 func (n *Node) handle(ctx context.Context, from string, data []byte) error {
 	var f frame
 	bad := json.Unmarshal(data, &f)
-	return n.until(ctx, nil, func() error {
+	err := n.until(ctx, nil, func() error {
 		switch {
 		case bad != nil:
 		case f.Log != nil && f.Log.From == from:
@@ -123,20 +125,33 @@ func (n *Node) handle(ctx context.Context, from string, data []byte) error {
 		case f.Causal != nil && f.Causal.From == from:
 			err := n.causal.Receive(*f.Causal)
 			if errors.Is(err, ErrBacklog) {
+				n.refused[from] = errUnread
 				return errNotYet
 			}
 			bad = err
 		default:
 			bad = errors.New("order: a message is empty, or speaks for another member")
 		}
-		if bad != nil && n.refused[from] == nil {
+		// A lasting refusal is the cause of all that follow it, so it is the one to keep.
+		if earlier := n.refused[from]; earlier == nil || errors.Is(earlier, errClock) || errors.Is(earlier, errUnread) {
 			n.refused[from] = bad
 		}
 		return nil
 	})
+	if err == nil && errors.Is(bad, errClock) { // its disk may recover, or its time catch up
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+		return bad
+	}
+	return err
 }
 
-var errNotYet = errors.New("not yet")
+var (
+	errNotYet = errors.New("not yet")
+	errUnread = errors.New("its messages are held up until this member calls Deliver")
+)
 
 // until calls try under the mutex, now and after each change, for as long as it
 // says to wait. If ctx ends first, the error has what waiting says.
@@ -164,11 +179,11 @@ func (n *Node) until(ctx context.Context, waiting func() Wait, try func() error)
 	}
 }
 
-// A WaitError is the end of a context, and what the call was waiting for then.
+// A WaitError is why a call gave up, and what the call was waiting for then.
 type WaitError struct {
 	Wait
 	Problems map[string]error // by member: why it cannot be reached, or its message was refused
-	Cause    error            // that of the context
+	Cause    error            // usually that of the context
 }
 
 func (e *WaitError) Error() string {
@@ -186,7 +201,11 @@ func (n *Node) explain(cause error, waiting func() Wait) error {
 		return cause
 	}
 	problems := n.mesh.Problems()
-	maps.Copy(problems, n.refused)
+	for name, err := range n.refused {
+		if err != nil {
+			problems[name] = err
+		}
+	}
 	return &WaitError{waiting(), problems, cause}
 }
 
@@ -227,7 +246,7 @@ func (n *Node) Lock(ctx context.Context) (token lamport.Stamp, err error) {
 		return lamport.Stamp{}, err
 	}
 	if _, err := take(ctx, n, n.lock.Waiting, func() (lamport.Stamp, bool) { return token, n.lock.Granted(token) }); err != nil {
-		return lamport.Stamp{}, errors.Join(err, n.Unlock(token))
+		return lamport.Stamp{}, cmp.Or(n.Unlock(token), err)
 	}
 	return token, nil
 }
@@ -257,7 +276,8 @@ func (n *Node) Deliver(ctx context.Context) (Broadcast, error) {
 	return take(ctx, n, n.causal.Waiting, n.causal.Next)
 }
 
-// Flush waits until every member has received all that this one has sent.
+// Flush waits until all that this member has sent has reached every other, and
+// fails if one has gone first. They refuse what a restarted member sends, even so.
 func (n *Node) Flush(ctx context.Context) error { return n.flush(ctx, 0) }
 
 func (n *Node) flush(ctx context.Context, bytes int) error {

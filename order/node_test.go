@@ -85,6 +85,39 @@ func TestCancelledRequestIsWithdrawn(t *testing.T) {
 	}
 }
 
+func TestFlushEndsWhenTheOtherCloses(t *testing.T) {
+	t.Parallel()
+	for range 20 {
+		group := configs("a", "b")
+		a, b := start(t, group[0]), start(t, group[1])
+		check(b.Unlock(Must(b.Lock(t.Context()))))
+		check(errors.Join(b.Flush(t.Context()), a.Flush(t.Context()), a.Broadcast(t.Context(), nil)))
+		Must(b.Deliver(t.Context()))
+		check(errors.Join(b.Close(), a.Broadcast(t.Context(), nil)))
+		if err := a.Flush(t.Context()); err == nil || !strings.Contains(err.Error(), "has gone, waiting for b") {
+			t.Fatalf("got %v", err)
+		}
+	}
+}
+
+func TestStampThatTheClockRefusesComesAgain(t *testing.T) {
+	t.Parallel()
+	group := configs("a", "b")
+	group[0].Clock, group[1].Clock = Must(lamport.New("a", lamport.Options{MaxJump: 10})), Must(lamport.New("b", lamport.Options{Above: 20}))
+	a, b := start(t, group[0]), start(t, group[1])
+	Must(b.Append(t.Context(), nil))
+	eventually(t, "too far ahead", func(ctx context.Context) error {
+		_, err := a.Next(ctx)
+		return err
+	})
+	for range 20 {
+		Must(group[0].Clock.Tick())
+	}
+	if e := Must(a.Next(t.Context())); e.Stamp.Node != "b" {
+		t.Errorf("got %+v", e)
+	}
+}
+
 func TestRestartedMemberIsNamedAndGetsNothing(t *testing.T) {
 	t.Parallel()
 	group := configs(names...)

@@ -124,8 +124,8 @@ func align(a, b string) (size, n, first int) {
 	return size, n, 0
 }
 
-// A Builder is a vector that changes in place, for merging many with no
-// allocation. The zero Builder is empty. It is not safe for concurrent use, and
+// A Builder is a vector that changes in place, for merging many. While their
+// ids are the same it allocates nothing. The zero Builder is empty. It is not safe for concurrent use, and
 // must not be copied.
 type Builder struct {
 	own Vector // nothing else refers to its words

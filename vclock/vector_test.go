@@ -116,7 +116,7 @@ func TestSizeAsJSON(t *testing.T) {
 func TestParseRefusals(t *testing.T) {
 	for _, text := range []string{
 		``, `null`, `[]`, `{"a":1`, `{"a":-1}`, `{"a":1.0}`, `{"a":1e2}`, `{"a":"1"}`, `{"a":{"b":1}}`, `{"a":null}`,
-		`{"a":18446744073709551616}`, `{"a":1,"a":2}`, `{"a":0,"\u0061":2}`, `{"":1}`, "{\"\xff\":1}",
+		`{"a":18446744073709551616}`, `{"a":1,"a":2}`, `{"a":0,"\u0061":2}`, `{"":1}`, `{"\ud800":1}`, "{\"\xff\":1}",
 	} {
 		if v, err := Parse(text); err == nil {
 			t.Errorf("%q reads as %s", text, v)

@@ -30,9 +30,9 @@ func (x *Execution) Events() int { return x.events }
 // read with its text, and checked.
 func (x *Execution) Layout() Layout {
 	type item struct {
-		sortKey
-		*host
-		*event
+		key   sortKey
+		host  *host
+		event *event
 		index int // among the host's events, or -1
 	}
 	out := Layout{Label: x.Label, Lamport: x.Lamport}
@@ -50,7 +50,7 @@ func (x *Execution) Layout() Layout {
 			items = append(items, item{x.keyOf(h, &h.extra[i]), h, &h.extra[i], -1})
 		}
 	}
-	slices.SortFunc(items, func(a, b item) int { return cmp.Or(a.sortKey.compare(b.sortKey), a.place.compare(b.place)) })
+	slices.SortFunc(items, func(a, b item) int { return cmp.Or(a.key.compare(b.key), a.event.compare(b.event.place)) })
 
 	faults := map[place]string{}
 	for _, f := range x.faults {
@@ -60,7 +60,7 @@ func (x *Execution) Layout() Layout {
 		if it.index >= 0 {
 			rowOf[it.host.index][it.index] = row
 		}
-		out.Rows = append(out.Rows, Row{x.event(it.host, it.event), columns[it.host.index], x.texts[it.place].Lines, faults[it.place]})
+		out.Rows = append(out.Rows, Row{x.event(it.host, it.event), columns[it.host.index], x.texts[it.event.place].Lines, faults[it.event.place]})
 	}
 	l := linker{Execution: x}
 	for row, it := range items {

@@ -21,6 +21,22 @@ type inbound struct {
 
 	run      uint64
 	received atomic.Uint64
+
+	handling sync.Mutex // held from handing over a message until it is counted
+	conn     net.Conn
+}
+
+// farewell sends the final count, so that the other does not wait for it.
+func (in *inbound) farewell() {
+	in.handling.Lock()
+	defer in.handling.Unlock()
+	if in.conn != nil && in.conn.SetWriteDeadline(time.Now().Add(heartbeat)) == nil {
+		_ = in.writeCount(in.conn) // the other may have gone first
+	}
+}
+
+func (in *inbound) writeCount(conn net.Conn) error {
+	return writeFrame(conn, binary.BigEndian.AppendUint64(nil, in.received.Load()))
 }
 
 func (m *Mesh) accept() {
@@ -74,13 +90,19 @@ func (m *Mesh) receive(conn net.Conn) error {
 	m.running.Go(func() { end(writeCounts(ctx, conn, in, handled)) })
 	for r := bufio.NewReader(conn); ; {
 		data, err := readFrame(r, MaxMessageBytes)
-		if err == nil {
-			err = m.config.Handle(ctx, greeting.From, data)
-		}
 		if err != nil {
 			return err
 		}
-		if in.received.Add(1); r.Buffered() == 0 && len(handled) == 0 {
+		in.handling.Lock()
+		if err = m.config.Handle(ctx, greeting.From, data); err == nil {
+			in.conn = conn
+			in.received.Add(1)
+		}
+		in.handling.Unlock()
+		if err != nil {
+			return err
+		}
+		if r.Buffered() == 0 && len(handled) == 0 {
 			handled <- struct{}{}
 		}
 	}
@@ -109,7 +131,7 @@ func writeCounts(ctx context.Context, conn net.Conn, in *inbound, handled chan s
 		case <-tick:
 		case <-handled:
 		}
-		if err := writeFrame(conn, binary.BigEndian.AppendUint64(nil, in.received.Load())); err != nil {
+		if err := in.writeCount(conn); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@
 package mesh
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/binary"
@@ -34,6 +35,8 @@ const (
 	closeGrace = 2 * time.Second
 )
 
+var errGone = errors.New("a member has gone")
+
 // A Config describes one member.
 type Config struct {
 	Self      string
@@ -43,7 +46,8 @@ type Config struct {
 	TLS       *tls.Config
 
 	// Handle gets each member's messages in order, and owns the data. If it
-	// fails, as it should when ctx ends, the message will come again.
+	// fails, as it should when ctx ends, the message will come again. Close
+	// waits for it, so have it return before calling that.
 	Handle func(ctx context.Context, from string, data []byte) error
 }
 
@@ -107,15 +111,16 @@ func (m *Mesh) Send(data []byte) {
 	}
 }
 
-// Drain waits until no member is owed more than so many bytes. If it gives up,
-// it returns those that are.
+// Drain waits until no member is owed more than so many bytes. If ctx ends or
+// they have gone, it returns those that are.
 func (m *Mesh) Drain(ctx context.Context, bytes int) (behind []string, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(m.ctx, func() { cancel(net.ErrClosed) })()
 	for _, name := range slices.Sorted(maps.Keys(m.out)) {
-		if o := m.out[name]; !o.await(ctx, func() bool { return o.bytes <= bytes }) {
-			behind, err = append(behind, name), context.Cause(ctx)
+		o, drained := m.out[name], false
+		if o.await(ctx, func() bool { drained = o.bytes <= bytes; return drained || o.gone }); !drained {
+			behind, err = append(behind, name), cmp.Or(context.Cause(ctx), errGone)
 		}
 	}
 	return behind, err
@@ -143,6 +148,9 @@ func (m *Mesh) Close() error {
 	defer cancel()
 	for _, o := range m.out {
 		o.await(grace, func() bool { return o.bytes == 0 || o.gone })
+	}
+	for _, in := range m.in {
+		in.farewell()
 	}
 	m.stop()
 	err := m.config.Listener.Close()
