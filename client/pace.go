@@ -17,7 +17,7 @@ const regrowAfter = 8
 // a whole ladder of uploads.
 type pace struct {
 	batch, page int
-	streak int // successes since the last change of size
+	streak      int  // successes since the last change of size
 	probing     bool // the next request is the probe
 	loneFailed  bool // the oldest edit has failed once on its own
 }

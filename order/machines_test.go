@@ -219,9 +219,11 @@ func TestOneDeadLinkSlowsTheWriters(t *testing.T) {
 		}
 		for range 3 {
 			for link := range 9 {
-				for link != 2 && s.carry(link/3, link%3) { // a cannot reach c
+				for moved := link != 2; moved; { // a cannot reach c
+					moved = s.carry(link/3, link%3)
 				}
-				for _, ok := s.machines[link%3].Next(); ok; _, ok = s.machines[link%3].Next() {
+				for ok := true; ok; {
+					_, ok = s.machines[link%3].Next()
 				}
 			}
 		}

@@ -100,7 +100,7 @@ func cutString(text []byte) (s string, rest []byte) {
 	}
 	var decoded string
 	_ = json.Unmarshal(text[:end+1], &decoded) // cannot fail on a valid string
-	const replacement = "\uFFFD" // what it makes of half a surrogate pair
+	const replacement = "\uFFFD"               // what it makes of half a surrogate pair
 	if written := bytes.ToLower(text[:end]); strings.Count(decoded, replacement) > bytes.Count(written, []byte(replacement))+bytes.Count(written, []byte(`\ufffd`)) {
 		decoded = string(text[1:end]) + "\x00" // which no id may have
 	}

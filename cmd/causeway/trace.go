@@ -52,7 +52,7 @@ expression with a group (?<clock>…), and perhaps host, event, date and cause.`
 				paths = []string{"-"}
 			}
 			signal.Reset() // there is nothing to put right, so Ctrl-C may end it at once
-			return run(causal.Input{Files: logfile.Files(paths), Options: options})
+			return run(causal.Input{Files: logfile.Files(paths), Options: options, Warn: func(doubt string) { a.note("Warning: %s", doubt) }})
 		}
 	}
 	cmd.AddCommand(a.traceMerge(onLogs), a.traceCheck(onLogs), a.traceRelate(onLogs), a.traceView(onLogs))
@@ -77,7 +77,7 @@ func (a *app) readExecutions(in causal.Input, name string) ([]*causal.Execution,
 	}
 	faults := 0
 	for _, x := range executions {
-		faults += len(x.Check().Faults)
+		faults += len(x.Faults())
 	}
 	if executions = slices.DeleteFunc(executions, func(x *causal.Execution) bool { return x.Events() == 0 }); len(executions) == 0 {
 		return nil, errors.New("no event has a clock that can be read; see `causeway trace check`")

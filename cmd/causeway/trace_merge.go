@@ -21,10 +21,16 @@ event, such as part of a stack trace, stays with the event before it.`,
 		Example: `  causeway trace merge logs/*.log > merged.log
   causeway trace merge logs/*.log --shiviz > shiviz.log`,
 		RunE: onLogs(func(in causal.Input) error {
-			if a.json {
-				return usagef("merge prints the lines as they are, so it has no --json")
+			form := causal.Lines
+			switch {
+			case a.json && shiviz:
+				return usagef("pass --json or --shiviz, not both")
+			case a.json:
+				form = causal.JSON
+			case shiviz:
+				form = causal.ShiViz
 			}
-			unmatched, err := causal.Merge(a.out, in, shiviz)
+			unmatched, err := causal.Merge(a.out, in, form)
 			if unmatched > 0 {
 				fate := map[bool]string{false: "kept beside the event before", true: "left out"}[shiviz]
 				a.note("%s matched nothing: %s.", display.Count(unmatched, "line"), fate)

@@ -50,25 +50,28 @@ func findings(all []Finding) string {
 
 func TestEveryFaultIsFoundAndNoOther(t *testing.T) {
 	for name, c := range map[string]struct{ log, faults, notices string }{
-		"sound":              {log: "a a:1|b a:1,b:1|a a:2,b:1"},
-		"out of order":       {log: "a a:3|a a:1|b a:3,b:1|a a:2"},
-		"holes":              {log: "a a:2|a a:5|b a:7,b:1,c:1", notices: "hole a:1, hole a:2, hole a:3, hole c:3"},
-		"a repeat":           {log: "a a:1|a a:2|a a:2|a a:3", faults: "repeat a:3"},
-		"a late repeat":      {log: "a a:1|a a:2|a a:3|a a:2|a a:4", faults: "repeat a:4"},
-		"a reset is one":     {log: "a a:1|a a:2|a a:3|a a:1|a a:2|a a:3|a a:4", faults: "reset a:4"},
-		"an entry falls":     {log: "b b:1|b b:2|a a:1,b:2|a a:2,b:1|a a:3", faults: "falls a:4, falls a:5"},
-		"omits":              {log: "c c:1|b b:1,c:1|a a:1,b:1", faults: "omits a:3"},
-		"each after other":   {log: "a a:1,b:1|b a:1,b:1", faults: "cycle b:2"},
-		"a longer cycle":     {log: "a a:1,c:1|b a:1,b:1|c b:1,c:1", faults: "omits a:1, cycle b:2, omits b:2, omits c:3"},
-		"not its own":        {log: "a b:1|b b:1", faults: "clock a:1"},
-		"unreadable":         {log: "a a:1|a a:-2|a a:2,b:1,b:1|b b:1", faults: "clock a:2, clock a:3"},
-		"wall times":         {log: "a a:1 @10|b a:1,b:1 @7|a a:2 @20|b a:2,b:2 @12|a a:3 @19", notices: "wall b:4, wall a:5"},
-		"Lamport, sound":     {log: "a 1|a 2|b 3 2@a|b 9"},
-		"Lamport, shuffled":  {log: "a 5 @5|a 9 @9|a 7 @7|a 1 @1|a 3 @3"},
-		"Lamport receives":   {log: "a 4|b 4 4@a|c 2 4@a|d 3 3", faults: "receive b:2, receive c:3, receive d:4"},
-		"Lamport repeat":     {log: "a 1|a 4|a 4", faults: "repeat a:3"},
-		"Lamport reset":      {log: "a 10|a 20|a 30|a 1|a 2", faults: "reset a:4"},
-		"reset, by the wall": {log: "a 1 @1|a 30 @2|a 5 @60", faults: "reset a:3", notices: "wall a:2"},
+		"sound":                    {log: "a a:1|b a:1,b:1|a a:2,b:1"},
+		"out of order":             {log: "a a:3|a a:1|b a:3,b:1|a a:2", notices: "order a:2"},
+		"holes":                    {log: "a a:2|a a:5|b a:7,b:1,c:1", notices: "hole a:1, hole a:2, hole a:3, hole c:3"},
+		"a repeat":                 {log: "a a:1|a a:2|a a:2|a a:3", faults: "repeat a:3"},
+		"a late repeat":            {log: "a a:1|a a:2|a a:3|a a:2|a a:4", faults: "repeat a:4"},
+		"a reset is one":           {log: "a a:1|a a:2|a a:3|a a:1|a a:2|a a:3|a a:4", faults: "reset a:4"},
+		"an entry falls":           {log: "b b:1|b b:2|a a:1,b:2|a a:2,b:1|a a:3", faults: "falls a:4, falls a:5"},
+		"omits":                    {log: "c c:1|b b:1,c:1|a a:1,b:1", faults: "omits a:3"},
+		"each after other":         {log: "a a:1,b:1|b a:1,b:1", faults: "cycle b:2"},
+		"a longer cycle":           {log: "a a:1,c:1|b a:1,b:1|c b:1,c:1", faults: "omits a:1, cycle b:2, omits b:2, omits c:3"},
+		"not its own":              {log: "a b:1|b b:1", faults: "clock a:1"},
+		"unreadable":               {log: "a a:1|a a:-2|a a:2,b:1,b:1|b b:1", faults: "clock a:2, clock a:3"},
+		"wall times":               {log: "a a:1 @10|b a:1,b:1 @7|a a:2 @20|b a:2,b:2 @12|a a:3 @19", notices: "wall b:4, wall a:5"},
+		"Lamport, sound":           {log: "a 1|a 2|b 3 2@a|b 9"},
+		"Lamport, shuffled":        {log: "a 5 @5|a 9 @9|a 7 @7|a 1 @1|a 3 @3", notices: "order a:3"},
+		"Lamport, racing":          {log: "a 2 @5|a 3 @5|a 4 @5|a 1 @5", notices: "order a:4"},
+		"a reset, its start gone":  {log: "a a:3 @1|a a:4 @2|a a:1 @60|a a:2 @61", faults: "reset a:3", notices: "wall a:1"},
+		"several messages at once": {log: "b b:1|c c:1|d c:1,d:1|e e:1|a a:1,b:1,c:1,d:1,e:1"},
+		"Lamport receives":         {log: "a 4|b 4 4@a|c 2 4@a|d 3 3", faults: "receive b:2, receive c:3, receive d:4"},
+		"Lamport repeat":           {log: "a 1|a 4|a 4", faults: "repeat a:3"},
+		"Lamport reset":            {log: "a 10|a 20|a 30|a 1|a 2", faults: "reset a:4"},
+		"reset, by the wall":       {log: "a 1 @1|a 30 @2|a 5 @60", faults: "reset a:3", notices: "wall a:2"},
 	} {
 		r := Must(Read(story(t, c.log), false))[0].Check()
 		if findings(r.Faults) != c.faults || findings(r.Notices) != c.notices {
@@ -159,8 +162,8 @@ func TestAgainstTrueOrderWithHolesAndShuffledLines(t *testing.T) {
 		}
 
 		var merged, again strings.Builder
-		Must(Merge(&merged, in, false))
-		Must(Merge(&again, inputOf(t, inOrder), false))
+		Must(Merge(&merged, in, Lines))
+		Must(Merge(&again, inputOf(t, inOrder), Lines))
 		out, layout := slices.Collect(strings.Lines(merged.String())), x.Layout()
 		for i, line := range out {
 			if layout.Rows[i].Lines+"\n" != line || slices.ContainsFunc(out[i:], func(later string) bool { return h.Before(indexOf(later), indexOf(line)) }) {
@@ -182,8 +185,8 @@ func TestMergeThroughATemporaryFileEqualsTheStreamedOne(t *testing.T) {
 		backwards = slices.Insert(backwards, 0, line)
 	}
 	var streamed, sorted bytes.Buffer
-	Must(Merge(&streamed, inputOf(t, byHost[0].String(), byHost[1].String()), false))
-	Must(Merge(&sorted, inputOf(t, strings.Join(backwards, "")), false))
+	Must(Merge(&streamed, inputOf(t, byHost[0].String(), byHost[1].String()), Lines))
+	Must(Merge(&sorted, inputOf(t, strings.Join(backwards, "")), Lines))
 	if streamed.Len() != byHost[0].Len()+byHost[1].Len() || !bytes.Equal(streamed.Bytes(), sorted.Bytes()) {
 		t.Errorf("%d bytes streamed, and %d sorted", streamed.Len(), sorted.Len())
 	}
@@ -191,14 +194,45 @@ func TestMergeThroughATemporaryFileEqualsTheStreamedOne(t *testing.T) {
 
 func TestMergeKeepsLooseLinesAndAdmitsDisorder(t *testing.T) {
 	var out strings.Builder
-	const b, a = "banner\n" + `{"host":"b","clock":"a:1,b:1"}` + "\npanic: no\n\tat main\n", `{"host":"a","clock":"a:1"}` + "\n"
-	if n := Must(Merge(&out, inputOf(t, b, a, "nothing here\n"), false)); n != 4 || out.String() != "nothing here\n"+a+b {
+	const b, a = "banner\n" + `{"host":"b","clock":"a:1,b:1"}` + "\npanic: no\n\n\tat main\n", `{"host":"a","clock":"a:1"}` + "\n"
+	if n := Must(Merge(&out, inputOf(t, b, a, "nothing here\n"), Lines)); n != 4 || out.String() != "nothing here\n"+a+b {
 		t.Errorf("%d unmatched, in %q", n, &out)
 	}
-	for _, log := range []string{"a a:1|a a:1", "a a:1,b:1|b a:1,b:1", "a 5|b 2 5@a"} {
+	for _, log := range []string{"a a:1|a a:1", "a a:1,b:1|b a:1,b:1", "a 5|b 2 5@a", "a 5|b 2 5"} {
 		out.Reset()
-		if _, err := Merge(&out, story(t, log), false); !errors.Is(err, ErrDisorder) || strings.Count(out.String(), "\n") != 2 {
+		if _, err := Merge(&out, story(t, log), Lines); !errors.Is(err, ErrDisorder) || strings.Count(out.String(), "\n") != 2 {
 			t.Errorf("%s: %v, with %q", log, err, &out)
+		}
+	}
+}
+
+func TestMergeCarriesAnyAmountOfLooseText(t *testing.T) {
+	var noise strings.Builder
+	for i := range 3 * maxLooseBytes / 5 {
+		fmt.Fprintln(&noise, 99999-i)
+	}
+	a, b := noise.String()+`{"host":"a","clock":"a:1"}`+"\n"+noise.String(), `{"host":"b","clock":"a:1,b:1"}`+"\n"
+	var out strings.Builder
+	if Must(Merge(&out, inputOf(t, b, a), Lines)); out.String() != a+b {
+		t.Errorf("%d bytes, not the %d that were given, in their order", out.Len(), len(a+b))
+	}
+}
+
+func TestGuessesAndFilesLeftOutAreSaid(t *testing.T) {
+	run := func(host, hour string) string {
+		return fmt.Sprintf(" \n=== Execution #Sat Jan  2 %s:00:00 UTC 2027  ===\n%s {\"%[2]s\":1}\nx\n", hour, host)
+	}
+	for want, texts := range map[string][]string{
+		"1.log: no events":         {"a {\"a\":1}\nx\n", "only text\n"},
+		"taken to be below":        {"banner\na {\"a\":1}\nx\n"},
+		`from the field "who"`:     {`{"who":"a","clock":{"a":1}}`},
+		"no field names a host":    {`{"clock":1}`},
+		"numbers of appended runs": {run("a", "10") + run("a", "11"), run("b", "11")},
+	} {
+		in, warned := inputOf(t, texts...), ""
+		in.Warn = func(doubt string) { warned += doubt }
+		if executions := Must(Read(in, false)); !strings.Contains(warned, want) || executions[0].Events() != 1 {
+			t.Errorf("got %q, want %q", warned, want)
 		}
 	}
 }
@@ -211,7 +245,7 @@ func TestAppendedRunsGoTogetherByNumber(t *testing.T) {
 		return text
 	}
 	var merged strings.Builder
-	Must(Merge(&merged, inputOf(t, runs("a", "01"), runs("b", "02")), false))
+	Must(Merge(&merged, inputOf(t, runs("a", "01"), runs("b", "02")), Lines))
 	for _, in := range []Input{inputOf(t, runs("a", "01"), runs("b", "02")), inputOf(t, runs("a", "01")+runs("b", "02")), inputOf(t, merged.String())} {
 		var got []string
 		for _, x := range Must(Read(in, false)) {
@@ -239,16 +273,16 @@ func TestCorpus(t *testing.T) {
 		for i := range log.Files {
 			log.Files[i] = filepath.Join(dir, log.Files[i])
 		}
-		inputs := []Input{{logfile.Files(log.Files), logfile.Options{Parser: log.Parser, Delimiter: log.Delimiter}}}
+		inputs := []Input{{Files: logfile.Files(log.Files), Options: logfile.Options{Parser: log.Parser, Delimiter: log.Delimiter}}}
 		if log.HasHeader {
 			inputs[0].Options = logfile.Options{}
 		}
 		if log.Format != "lamport" { // what merge writes must read back the same
-			for _, shiviz := range []bool{false, true} {
+			for _, form := range []Form{Lines, ShiViz} {
 				var merged strings.Builder
-				Must(Merge(&merged, inputs[0], shiviz))
+				Must(Merge(&merged, inputs[0], form))
 				in := inputOf(t, merged.String())
-				if !shiviz {
+				if form == Lines {
 					in.Options = inputs[0].Options
 				}
 				inputs = append(inputs, in)
@@ -284,7 +318,7 @@ func FuzzLogs(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		in := inputOf(t, text)
-		_, mergeErr := Merge(io.Discard, in, false)
+		_, mergeErr := Merge(io.Discard, in, Lines)
 		executions, err := Read(in, true)
 		if err != nil {
 			return

@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// maxComparedEvents is the most events whose pairs are compared one by one,
-// which is the only way to count them when the clocks are at fault.
-const maxComparedEvents = 10_000
+// maxComparisons bounds events² × hosts, the work of comparing pairs one by one.
+// That is the only way to count them when the clocks are at fault.
+const maxComparisons = 1e9
 
 // A Report is what [Execution.Check] found.
 type Report struct {
@@ -31,8 +31,13 @@ type Report struct {
 	Notices []Finding `json:"notices"`
 }
 
-// Check finds every fault, in time that is linear in the events. Call it once.
-func (x *Execution) Check() Report {
+// Check finds every fault, and counts the pairs. Call it, or [Execution.Faults], once.
+func (x *Execution) Check() Report { return x.check(true) }
+
+// Faults is [Execution.Check] without the count of pairs, which is slow if there are any.
+func (x *Execution) Faults() []Finding { return x.check(false).Faults }
+
+func (x *Execution) check(pairs bool) Report {
 	report := Report{Label: x.Label, Clock: "vector", Events: x.events}
 	c := checker{Execution: x, latest: make([]uint64, len(x.hosts)), mentioned: make([]place, len(x.hosts)), skews: map[[2]int]*skew{}}
 	x.walk(func(r ref, causes []ref) {
@@ -52,7 +57,7 @@ func (x *Execution) Check() Report {
 
 	if x.Lamport {
 		report.Clock, report.Receives = "lamport", len(x.receipts)
-	} else if len(x.faults) == 0 || x.events <= maxComparedEvents {
+	} else if len(x.faults) == 0 || pairs && float64(x.events)*float64(x.events)*float64(len(x.hosts)) <= maxComparisons {
 		if len(x.faults) > 0 {
 			c.ordered = x.comparePairs()
 		}
@@ -110,8 +115,11 @@ func (c *checker) lacks(r, earlier ref) (lacking []entry) {
 	}
 	has := c.vector(c.at(r))
 	for _, had := range c.vector(c.at(earlier)) {
-		for len(has) > 0 && has[0].host() < had.host() {
-			has = has[1:]
+		if len(has) > 0 && has[0].host() < had.host() {
+			if has = has[1:]; len(has) > 0 && has[0].host() < had.host() {
+				i, _ := slices.BinarySearch(has, entry(had.host())<<countBits)
+				has = has[i:]
+			}
 		}
 		if had.host() != r.host && (len(has) == 0 || has[0].host() != had.host() || has[0] < had) {
 			lacking = append(lacking, had)
@@ -174,7 +182,7 @@ type skew struct {
 
 func (c *checker) compareWalls(cause, effect ref) {
 	from, to := c.at(cause).wall, c.at(effect).wall
-	if from == 0 || to == 0 || from <= to {
+	if from == 0 || to == 0 || from <= to || cause.host == effect.host && from-to < int64(100*time.Millisecond) { // threads race between reading the two clocks
 		return
 	}
 	s := c.skews[[2]int{cause.host, effect.host}]

@@ -34,6 +34,7 @@ type host struct {
 	index  int
 	events []event
 	extra  []event // those whose counter an earlier line has, or that have none
+	reset  bool    // its counter started again, so it orders nothing
 	dense  bool    // events[i] has the counter i+1
 }
 

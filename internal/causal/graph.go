@@ -6,6 +6,7 @@ import "slices"
 type linker struct {
 	*Execution
 	candidates, found []ref
+	covered           []uint64 // by host
 }
 
 // causes returns the events of other hosts from which a message reached r: the
@@ -44,18 +45,42 @@ func (l *linker) causes(r ref) []ref {
 			l.candidates = append(l.candidates, ref{h.index, rank - 1})
 		}
 	}
-	// Taking the latest first makes this linear in the hosts, for one message.
-	for len(l.candidates) > 0 {
-		latest := l.candidates[0]
-		for _, c := range l.candidates[1:] {
-			if l.follows(c, latest) {
-				latest = c
-			}
+	if len(l.candidates) == 0 {
+		return nil
+	}
+	// Usually one message brought them all, and one pass finds its send.
+	latest := l.candidates[0]
+	for _, c := range l.candidates[1:] {
+		if l.follows(c, latest) {
+			latest = c
 		}
-		l.found = append(l.found, latest)
-		l.candidates = slices.DeleteFunc(l.candidates, func(c ref) bool { return l.follows(latest, c) })
+	}
+	l.found = append(l.found, latest)
+	l.candidates = slices.DeleteFunc(l.candidates, func(c ref) bool { return l.follows(latest, c) })
+	if len(l.candidates) > 0 {
+		l.addUncovered()
 	}
 	return l.found
+}
+
+// addUncovered adds the candidates that no other knows of.
+func (l *linker) addUncovered() {
+	if l.covered == nil {
+		l.covered = make([]uint64, len(l.hosts))
+	}
+	for _, c := range l.candidates {
+		l.covered[c.host] = 0
+	}
+	for _, c := range l.candidates {
+		for _, known := range l.vector(l.at(c)) {
+			l.covered[known.host()] = max(l.covered[known.host()], known.count())
+		}
+	}
+	for _, c := range l.candidates {
+		if l.covered[c.host] < max(l.at(c).count, 1) {
+			l.found = append(l.found, c)
+		}
+	}
 }
 
 // follows reports whether a's vector covers the event b, or a is b.

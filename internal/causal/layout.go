@@ -38,7 +38,7 @@ func (x *Execution) Layout() Layout {
 	out := Layout{Label: x.Label, Lamport: x.Lamport}
 	items := make([]item, 0, x.events)
 	columns, rowOf := make([]int, len(x.hosts)), make([][]int, len(x.hosts))
-	for _, h := range slices.SortedFunc(slices.Values(x.hosts), func(a, b *host) int { return strings.Compare(a.name, b.name) }) {
+	for _, h := range slices.SortedFunc(slices.Values(x.hosts), byName) {
 		if len(h.events)+len(h.extra) == 0 {
 			continue
 		}
@@ -71,6 +71,12 @@ func (x *Execution) Layout() Layout {
 		}
 	}
 	return out
+}
+
+// byName puts h2 before h10.
+func byName(a, b *host) int {
+	stem := func(h *host) string { return strings.TrimRight(h.name, "0123456789") }
+	return cmp.Or(strings.Compare(stem(a), stem(b)), cmp.Compare(len(a.name), len(b.name)), strings.Compare(a.name, b.name))
 }
 
 func (x *Execution) keyOf(h *host, e *event) sortKey {

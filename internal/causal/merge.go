@@ -3,16 +3,15 @@ package causal
 import (
 	"bufio"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/causeway/causeway/internal/logfile"
-	"github.com/causeway/causeway/vclock"
 )
 
 // A sortKey orders events with no effect before its cause. It depends on the
@@ -23,6 +22,7 @@ type sortKey struct {
 	late      bool   // see arrivesLate
 	name      string // of its host
 	counter   uint64
+	part      int // above 0 for more of the lines that follow an event
 }
 
 func (k sortKey) compare(other sortKey) int {
@@ -36,7 +36,7 @@ func (k sortKey) compare(other sortKey) int {
 	case other.late && !k.late:
 		return -1
 	}
-	return cmp.Or(strings.Compare(k.name, other.name), cmp.Compare(k.counter, other.counter))
+	return cmp.Or(strings.Compare(k.name, other.name), cmp.Compare(k.counter, other.counter), cmp.Compare(k.part, other.part))
 }
 
 // arrivesLate reports whether a faulty Lamport clock gave a receive the time of
@@ -62,14 +62,23 @@ func (a *item) compare(b *item) int {
 // ErrDisorder means that Merge wrote every line, but that the clocks allow no causal order.
 var ErrDisorder = errors.New("the clocks are at fault, so the order cannot be trusted")
 
+// A Form is how [Merge] writes.
+type Form int
+
+// The forms.
+const (
+	Lines  Form = iota // as they were
+	JSON               // an object for each event, with its lines in "text"
+	ShiViz             // the events alone, in that tool's format
+)
+
 // Merge writes every line of the input once, in one causal order, and returns
-// how many matched nothing. Those stay with the event before them. With shiviz
-// it writes the events alone, in that tool's format.
+// how many matched nothing. Those stay with the event before them.
 //
 // Its memory is flat. A file that is already in that order, as one host's log
 // usually is, is read twice; any other input is sorted through a temporary file.
-func Merge(out io.Writer, in Input, shiviz bool) (unmatched int, err error) {
-	m := &merger{Input: in, shiviz: shiviz, lamport: map[int]bool{}}
+func Merge(out io.Writer, in Input, form Form) (unmatched int, err error) {
+	m := &merger{Input: in, form: form, lamport: map[int]bool{}}
 	defer func() { err = errors.Join(err, m.sorter.close()) }()
 	var streams []stream
 	for _, file := range in.Files {
@@ -82,7 +91,7 @@ func Merge(out io.Writer, in Input, shiviz bool) (unmatched int, err error) {
 			streams = append(streams, r.limit(n))
 		}
 	}
-	if err := m.tally.result(); err != nil {
+	if err := m.tally.result(in, &m.runs); err != nil {
 		return 0, err
 	}
 	unmatched = m.unmatched
@@ -91,7 +100,7 @@ func Merge(out io.Writer, in Input, shiviz bool) (unmatched int, err error) {
 
 type merger struct {
 	Input
-	shiviz    bool
+	form      Form
 	runs      runs
 	tally     tally
 	lamport   map[int]bool // by execution
@@ -139,119 +148,27 @@ func (m *merger) each(file logfile.File, take func(*item) error) (err error) {
 	}
 }
 
-// An itemReader turns a file's records into items.
-type itemReader struct {
-	*source
-	m     *merger
-	file  logfile.File
-	clock logfile.Clock
-
-	ahead   item // begun, and waiting for any lines that belong with it
-	started bool
-	done    bool
-}
-
-func (m *merger) open(file logfile.File) (*itemReader, error) {
-	s, err := m.runs.open(file, m.Options)
-	if err != nil {
-		return nil, err
-	}
-	return &itemReader{source: s, m: m, file: file}, nil
-}
-
-// limit keeps to what was found to be in order, even if the file has grown since.
-func (r *itemReader) limit(n int) stream {
-	return func(it *item) (bool, error) {
-		if n--; n < 0 {
-			return false, nil
-		}
-		return r.read(it)
-	}
-}
-
-func (r *itemReader) read(it *item) (bool, error) {
-	var record logfile.Record
-	var loose strings.Builder
-	for !r.done {
-		execution, err := r.next(&record)
-		if r.done = err != nil; r.done {
-			if err := r.m.tally.ended(err); err != nil {
-				return false, err
-			}
-			*it = r.ahead
-			it.text += loose.String()
-			return it.text != "", nil
-		}
-		if record.Kind == logfile.Unmatched || r.clock.Parse(record.Clock) != nil {
-			if r.m.unmatched++; !r.m.shiviz {
-				loose.WriteString(record.Text + "\n")
-			}
-			continue
-		}
-		*it = r.ahead
-		if r.ahead, err = r.item(&record, execution); err != nil {
-			return false, err
-		}
-		if r.started {
-			it.text += loose.String()
-			return true, nil
-		}
-		r.started, r.ahead.text = true, loose.String()+r.ahead.text
-		loose.Reset()
-	}
-	return false, nil
-}
-
-func (r *itemReader) item(record *logfile.Record, execution int) (item, error) {
-	if lamport, seen := r.m.lamport[execution]; !seen {
-		r.m.lamport[execution] = r.clock.Lamport
-	} else if lamport != r.clock.Lamport {
-		return item{}, errMixed(r.file, record.Line)
-	}
-	r.m.tally.events++
-	it := item{sortKey{execution: execution, name: record.Host}, record.Clock, record.Text + "\n"}
-	if r.clock.Lamport {
-		if r.m.shiviz {
-			return it, fmt.Errorf("%s:%d: ShiViz needs vectors, and this is a Lamport stamp", r.file.Path, record.Line)
-		}
-		it.height, it.counter, it.late, it.clock = r.clock.Time, r.clock.Time, arrivesLate(r.clock.Time, record.Causes()), record.Cause
-		return it, nil
-	}
-	for _, e := range r.clock.Entries {
-		if it.height += e.Count; e.Host == record.Host {
-			it.counter = e.Count
-		}
-	}
-	if !r.m.shiviz {
-		return it, nil
-	}
-	counts := map[string]uint64{}
-	for _, e := range r.clock.Entries {
-		counts[oneWord(e.Host)] = e.Count
-	}
-	vector, err := vclock.FromMap(counts)
-	it.text = fmt.Sprintf("%s %s\n%s\n", oneWord(record.Host), vector, record.Describe())
-	return it, err
-}
-
-func oneWord(host string) string { return strings.Join(strings.FieldsFunc(host, unicode.IsSpace), "_") }
-
 func (m *merger) write(out *bufio.Writer, streams []stream) error {
 	markers := m.runs.markers
-	if m.shiviz {
+	switch m.form {
+	case JSON:
+		m.header, markers = "", make([]string, len(markers))
+	case ShiViz:
 		m.header, markers = logfile.ClockFirstParser+"\n\n", make([]string, len(markers))
 		if len(markers) > 1 {
 			m.header = logfile.ClockFirstParser + "\n^=== (?<trace>.*) ===$\n"
+			used := map[string]bool{"": true}
 			for i, label := range m.runs.labels {
-				if slices.Index(m.runs.labels, label) < i || label == "" { // ShiViz wants each to differ
+				if used[label] { // ShiViz wants each to differ
 					label = strings.TrimSpace(fmt.Sprint(label, " #", i+1))
 				}
-				markers[i] = "=== " + label + " ==="
+				markers[i], used[label] = "=== "+label+" ===", true
 			}
 		}
 	}
 	_, _ = out.WriteString(m.header) // the writer keeps its error
-	w := watcher{execution: -1}
+	w, objects := watcher{execution: -1}, json.NewEncoder(out)
+	objects.SetEscapeHTML(false)
 	if err := mergeStreams(streams, func(it *item) error {
 		if it.execution != w.execution {
 			w.execution, w.known = it.execution, map[string]*uint64{}
@@ -260,6 +177,9 @@ func (m *merger) write(out *bufio.Writer, streams []stream) error {
 			}
 		}
 		w.see(it, m.lamport[it.execution])
+		if m.form == JSON {
+			return objects.Encode(map[string]any{"execution": m.runs.labels[it.execution], "host": it.name, "counter": it.counter, "text": strings.TrimSuffix(it.text, "\n")})
+		}
 		_, err := out.WriteString(it.text)
 		return err
 	}); err != nil {
@@ -277,18 +197,21 @@ type watcher struct {
 }
 
 func (w *watcher) see(it *item, lamport bool) {
-	if w.err != nil || it.name == "" {
+	if w.err != nil || it.name == "" || it.part > 0 {
 		return
 	}
 	if *w.of(it.name) > it.counter {
 		w.err = fmt.Errorf("%w: %s:%d comes after a line that already knew of it", ErrDisorder, it.name, it.counter)
 	}
-	entries := (&logfile.Record{Cause: it.clock}).Causes()
+	entries := logfile.Causes(it.clock)
 	if !lamport && w.clock.Parse(it.clock) == nil {
 		entries = w.clock.Entries
 	}
 	*w.of(it.name) = it.counter + 1
 	for _, e := range entries {
+		if lamport && e.Count > it.counter {
+			w.err = fmt.Errorf("%w: %s:%d receives a message of the later time %d", ErrDisorder, it.name, it.counter, e.Count)
+		}
 		if known := w.of(e.Host); e.Count > 0 {
 			*known = max(*known, e.Count+1)
 		}

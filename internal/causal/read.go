@@ -1,13 +1,11 @@
 package causal
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/causeway/causeway/internal/logfile"
 )
@@ -21,7 +19,7 @@ func Read(in Input, withText bool) ([]*Execution, error) {
 			return nil, err
 		}
 	}
-	if err := b.tally.result(); err != nil {
+	if err := b.tally.result(in, &b.runs); err != nil {
 		return nil, err
 	}
 	b.flushUnmatched(b.executions[0])
@@ -54,6 +52,9 @@ type stretch struct {
 	first       string
 }
 
+// maxLinesBelow bounds the loose lines, such as a stack trace, that count as the text of an event.
+const maxLinesBelow = 200
+
 func (b *builder) read(file uint32) (err error) {
 	s, err := b.runs.open(b.Files[file], b.Options)
 	if err != nil {
@@ -61,18 +62,32 @@ func (b *builder) read(file uint32) (err error) {
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	var x *Execution
+	var latest place
+	var below []string // the lines that follow the latest event
 	for p, err := range readAhead(s) {
+		if len(below) > 0 && (err != nil || p.Kind == logfile.Event) {
+			if text, ok := x.texts[latest]; ok {
+				text.Lines = strings.TrimRight(text.Lines+"\n"+strings.Join(below, "\n"), " \n")
+				x.texts[latest] = text
+			}
+			below = below[:0]
+		}
 		if err != nil {
 			if x != nil {
 				b.flushUnmatched(x)
 			}
-			return b.tally.ended(err)
-		} else if p.Line > math.MaxUint32 {
+			return b.tally.ended(s, b.Files[file], err)
+		} else if int64(p.Line) > math.MaxUint32 {
 			return fmt.Errorf("%s has more than 2^32 lines; split it", b.Files[file].Path)
 		}
 		at := place{file, uint32(p.Line)}
 		if p.Kind == logfile.Unmatched {
-			b.noteUnmatched(at, p.Text)
+			if !p.Blank() {
+				b.noteUnmatched(at, p.Text)
+			}
+			if b.withText && x != nil && len(below) < maxLinesBelow {
+				below = append(below, p.Text)
+			}
 			continue
 		}
 		for len(b.executions) <= p.execution {
@@ -80,7 +95,7 @@ func (b *builder) read(file uint32) (err error) {
 				Label: p.label, files: b.Files, byName: map[string]*host{}, receipts: map[place][]logfile.Entry{}, texts: map[place]Text{},
 			})
 		}
-		x = b.executions[p.execution]
+		x, latest = b.executions[p.execution], at
 		b.flushUnmatched(x)
 		b.tally.events++
 		if err := b.add(x, &p.Record, at); err != nil {
@@ -88,53 +103,6 @@ func (b *builder) read(file uint32) (err error) {
 		}
 	}
 	return nil
-}
-
-// A piece is a record and its execution.
-type piece struct {
-	logfile.Record
-	execution int
-	label     string
-}
-
-// readAhead scans on another core. It yields last the error that ended the file.
-func readAhead(s *source) func(func(*piece, error) bool) {
-	return func(yield func(*piece, error) bool) {
-		const size, batches = 1024, 3
-		full, free, stop := make(chan []piece, batches), make(chan []piece, batches), make(chan struct{})
-		for range batches {
-			free <- make([]piece, size)
-		}
-		var err error
-		go func() {
-			defer close(full)
-			for err == nil {
-				select {
-				case <-stop:
-					return
-				case batch := <-free:
-					n := 0
-					for ; n < size; n++ {
-						if batch[n].execution, err = s.next(&batch[n].Record); err != nil {
-							break
-						}
-						batch[n].label = s.label
-					}
-					full <- batch[:n]
-				}
-			}
-		}()
-		defer close(stop)
-		for batch := range full {
-			for i := range batch {
-				if !yield(&batch[i], nil) {
-					return
-				}
-			}
-			free <- batch
-		}
-		yield(nil, err)
-	}
 }
 
 func (b *builder) noteUnmatched(at place, text string) {
@@ -189,7 +157,7 @@ func (b *builder) add(x *Execution, r *logfile.Record, at place) error {
 	}
 	e, own := event{count: b.clock.Time, wall: b.walls.Read(r.Time), place: at}, true
 	if x.Lamport {
-		if causes := r.Causes(); causes != nil {
+		if causes := logfile.Causes(r.Cause); causes != nil {
 			for i := range causes {
 				causes[i].Host = strings.Clone(causes[i].Host)
 			}
@@ -197,6 +165,9 @@ func (b *builder) add(x *Execution, r *logfile.Record, at place) error {
 		}
 	} else if own, err = b.addVector(x, h, &e); err != nil {
 		return err
+	}
+	if n := len(h.events); n == cap(h.events) { // append grows a long slice by so little that copying would dominate
+		h.events = append(make([]event, 0, 2*n), h.events...)
 	}
 	if own {
 		h.events = append(h.events, e)
@@ -238,63 +209,4 @@ func (b *builder) addVector(x *Execution, h *host, e *event) (own bool, err erro
 	e.vector = span{uint32(last), uint16(len(x.vectors[last])), uint16(len(b.vector))}
 	x.vectors[last] = append(x.vectors[last], b.vector...)
 	return own, nil
-}
-
-// arrange puts a host's events in order of their counters, and sets aside those
-// that use a counter again.
-func (x *Execution) arrange(h *host) {
-	rising := true
-	for i := 1; i < len(h.events) && rising; i++ {
-		rising = h.events[i-1].count < h.events[i].count
-	}
-	if !rising {
-		x.findRepeats(h)
-		slices.SortStableFunc(h.events, func(a, b event) int { return cmp.Compare(a.count, b.count) })
-		kept := h.events[:1]
-		for _, e := range h.events[1:] {
-			if e.count == kept[len(kept)-1].count {
-				h.extra = append(h.extra, e)
-			} else {
-				kept = append(kept, e)
-			}
-		}
-		h.events = kept
-	}
-	n := len(h.events)
-	h.dense = n == 0 || h.events[0].count == 1 && h.events[n-1].count == uint64(n)
-}
-
-// findRepeats goes through a host's events as they are written. A step down is
-// only lines out of order, unless something shows that the counter started again.
-// All that follows from one reset is one fault.
-func (x *Execution) findRepeats(h *host) {
-	steps := 0
-	for i := 1; i < len(h.events); i++ {
-		if h.events[i].count < h.events[i-1].count {
-			steps++
-		}
-	}
-	seen, lowest := make(map[uint64]place, len(h.events)), h.events[0].count
-	var life map[uint64]bool // the counters since a reset
-	for i, e := range h.events {
-		before := h.events[max(0, i-1)]
-		first, repeated := seen[e.count]
-		down := e.count < before.count
-		// A Lamport clock skips, so a new life may use no time of the old one.
-		restarted := x.Lamport && down && e.file == before.file && (e.wall != 0 && before.wall != 0 && e.wall-before.wall > int64(time.Second) ||
-			e.count < lowest && e.wall >= before.wall && steps <= 1+len(h.events)/100 && i > 2)
-		switch {
-		case restarted || down && repeated && (e.count <= lowest || i+1 < len(h.events) && h.events[i+1].count <= before.count):
-			x.fault("reset", e.place, h.name, "its counter goes back from %d to %d", before.count, e.count)
-			life = map[uint64]bool{}
-		case repeated && (life == nil || life[e.count]):
-			x.fault("repeat", e.place, h.name, "its counter %d is also that of %s", e.count, x.where(first))
-		}
-		if lowest = min(lowest, e.count); !repeated {
-			seen[e.count] = e.place
-		}
-		if life != nil {
-			life[e.count] = true
-		}
-	}
 }

@@ -64,7 +64,7 @@ func (x *Execution) Relate(from, to string) (Relation, error) {
 	switch ea, eb := x.at(a), x.at(b); {
 	case a == b:
 		r.Order, r.Why = "same", "they are one event"
-	case leads && trails, x.Lamport && !leads && !trails && len(x.faults) > 0:
+	case leads && trails, x.hosts[a.host].reset || x.hosts[b.host].reset, x.Lamport && !leads && !trails && len(x.faults) > 0:
 		r.Order, r.Why = "unknown", "the clocks in this log are at fault, and prove nothing here"
 	case leads || trails:
 		r.Order, r.Chain, r.Why = "before", append(r.Chain, forward...), "these messages lead from one to the other"

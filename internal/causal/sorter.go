@@ -27,7 +27,7 @@ type sorter struct {
 
 // stored is an item as gob can see it.
 type stored struct {
-	Execution         int
+	Execution, Part   int
 	Height, Counter   uint64
 	Late              bool
 	Name, Clock, Text string
@@ -56,7 +56,7 @@ func (s *sorter) spill() (err error) {
 	w := bufio.NewWriterSize(s.file, 64<<10)
 	enc := gob.NewEncoder(w)
 	for _, it := range s.held {
-		if err := enc.Encode(&stored{it.execution, it.height, it.counter, it.late, it.name, it.clock, it.text}); err != nil {
+		if err := enc.Encode(&stored{it.execution, it.part, it.height, it.counter, it.late, it.name, it.clock, it.text}); err != nil {
 			return err
 		}
 	}
@@ -88,7 +88,7 @@ func (s *sorter) streams() []stream {
 			if errors.Is(err, io.EOF) {
 				return false, nil
 			}
-			*it = item{sortKey{st.Execution, st.Height, st.Late, st.Name, st.Counter}, st.Clock, st.Text}
+			*it = item{sortKey{st.Execution, st.Height, st.Late, st.Name, st.Counter, st.Part}, st.Clock, st.Text}
 			return err == nil, err
 		})
 	}

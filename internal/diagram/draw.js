@@ -11,7 +11,7 @@ import { CHOSEN, NEITHER } from "./model.js";
  */
 
 export const HEADER = 92, MAX_ROW = 24;
-const TEXT_ROW = 13, MARGIN = 24, TEXT_WIDTH = 420, MAX_ARROWS = 1500;
+const TEXT_ROW = 13, MARGIN = 24, DIAGRAM_SHARE = 0.55, MAX_ARROWS = 1500;
 const BANDS = ["#fff", "#dcebfb", "#fdebd3", "#d5d9e2"];
 const FONT = "system-ui, sans-serif";
 
@@ -21,8 +21,8 @@ const FONT = "system-ui, sans-serif";
  * @param {number} width of the viewport
  */
 export function measure(model, width) {
-  const lane = Math.max(18, Math.min(72, (width * 0.45) / Math.max(model.lanes, 1)));
-  return { lane, width: Math.max(width, 2 * MARGIN + lane * model.lanes + Math.min(TEXT_WIDTH, width / 2)) };
+  const lane = Math.max(13, Math.min(72, (width * 0.5) / Math.max(model.lanes, 1)));
+  return { lane, width: Math.max(width, MARGIN + lane * model.lanes + width * (1 - DIAGRAM_SHARE)) };
 }
 
 /**
@@ -41,7 +41,8 @@ export function draw(pen, model, view) {
   const first = Math.floor(view.top / rowHeight);
   const end = Math.min(shown.length, Math.ceil((view.top + view.height - HEADER) / rowHeight));
   const step = Math.ceil(1 / rowHeight), band = rowHeight * step;
-  const textX = MARGIN + model.lanes * lane - view.left, radius = Math.max(1, Math.min(5, rowHeight / 3));
+  // With many hosts the text stays on the screen, and the lanes scroll behind it.
+  const textX = Math.min(MARGIN + model.lanes * lane - view.left, view.width * DIAGRAM_SHARE), radius = Math.max(1, Math.min(5, rowHeight / 3));
 
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, view.width, view.height);
@@ -52,6 +53,26 @@ export function draw(pen, model, view) {
     pen.fillRect(0, Math.floor(rowY(row) - rowHeight / 2), view.width, Math.ceil(band) + 1); // whole pixels leave no seams
   }
 
+  pen.textBaseline = "middle";
+  for (let row = first; row < end; row += step) {
+    const event = shown[row], y = rowY(row), inset = rowHeight > 8 ? 2 : 0;
+    if (shown.subarray(row, row + step).some((e) => model.matches[e])) {
+      pen.fillStyle = "#ffe45c";
+      pen.fillRect(textX - 6, y - rowHeight / 2 + inset, view.width, Math.max(1, band - 2 * inset));
+    }
+    if (rowHeight < TEXT_ROW) continue;
+    const name = model.name(event);
+    pen.font = `${event === model.chosen ? 600 : 400} ${Math.min(13, rowHeight - 2)}px ${FONT}`;
+    pen.fillStyle = colour(data.host[event]);
+    pen.fillText(name, textX, y);
+    pen.fillStyle = "#1c2230";
+    pen.fillText(data.message[event].slice(0, 300), textX + pen.measureText(name).width + 10, y);
+  }
+
+  pen.save();
+  pen.beginPath();
+  pen.rect(0, 0, textX - 8, view.height);
+  pen.clip();
   pen.globalAlpha = 0.4;
   data.hosts.forEach((_, host) => {
     pen.fillStyle = colour(host);
@@ -71,15 +92,10 @@ export function draw(pen, model, view) {
     arrow(pen, laneX(data.host[send]), rowY(model.rowOf[send]), laneX(data.host[receive]), rowY(model.rowOf[receive]), rowHeight < 8 ? 0 : radius);
   }
 
-  pen.textBaseline = "middle";
   for (let row = first; row < end; row++) {
     const event = shown[row], host = data.host[event], x = laneX(host), y = rowY(row);
     const chosen = model.relation[event] === CHOSEN;
     if (row % step !== 0 && !chosen) continue;
-    if (shown.subarray(row, row + step).some((e) => model.matches[e])) {
-      pen.fillStyle = "#ffe45c";
-      pen.fillRect(textX - 6, y - rowHeight / 2 + (rowHeight > 8 ? 2 : 0), view.width + view.left, Math.max(1, band - (rowHeight > 8 ? 4 : 0)));
-    }
     pen.fillStyle = colour(host);
     if (radius < 2) {
       pen.fillRect(x - 2, y - 1, 4, 2);
@@ -93,14 +109,8 @@ export function draw(pen, model, view) {
       circle(pen, x, y, Math.max(radius, 2) + 3);
       pen.stroke();
     }
-    if (rowHeight >= TEXT_ROW) {
-      const name = model.name(event);
-      pen.font = `${chosen ? 600 : 400} ${Math.min(13, rowHeight - 2)}px ${FONT}`;
-      pen.fillText(name, textX, y);
-      pen.fillStyle = "#1c2230";
-      pen.fillText(data.message[event].slice(0, 300), textX + pen.measureText(name).width + 10, y);
-    }
   }
+  pen.restore();
 
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, view.width, HEADER);
@@ -108,7 +118,7 @@ export function draw(pen, model, view) {
   pen.fillRect(0, HEADER - 1, view.width, 1);
   pen.font = `600 13px ${FONT}`;
   data.hosts.forEach((name, host) => {
-    if (model.hidden[host]) return;
+    if (model.hidden[host] || laneX(host) > textX - 8) return;
     pen.save();
     pen.translate(laneX(host), HEADER - 10);
     pen.rotate(lane < 30 ? -0.8 : -0.55);

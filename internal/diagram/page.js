@@ -80,19 +80,21 @@ function search() {
   redraw();
 }
 
+function showHosts() {
+  const atTop = model.shown[Math.floor(scroller.scrollTop / rowHeight)] ?? 0;
+  model.hidden = [...element("hosts").querySelectorAll("input")].map((box) => !box.checked);
+  model.arrange();
+  resize();
+  scroller.scrollTop = model.shown.findIndex((event) => event >= atTop) * rowHeight;
+  search();
+}
+
 /** @type {(name: string, host: number) => HTMLElement} */
 function hostSwitch(name, host) {
   const label = document.createElement("label"), box = document.createElement("input");
   Object.assign(box, { type: "checkbox", checked: true });
   box.style.accentColor = model.data.colours[host % model.data.colours.length];
-  box.addEventListener("change", () => {
-    const atTop = model.shown[Math.floor(scroller.scrollTop / rowHeight)] ?? 0;
-    model.hidden[host] = !box.checked;
-    model.arrange();
-    resize();
-    scroller.scrollTop = model.shown.findIndex((event) => event >= atTop) * rowHeight;
-    search();
-  });
+  box.addEventListener("change", showHosts);
   label.append(box, ` ${name}`);
   return label;
 }
@@ -122,6 +124,12 @@ searchBox.addEventListener("keydown", (key) => {
   goTo(model.next(key.shiftKey ? -1 : 1, (event) => model.matches[event] === 1));
 });
 element("next-fault").addEventListener("click", () => goTo(model.next(1, (event) => event in model.data.faults)));
+for (const [id, checked] of Object.entries({ "show-all": true, "show-none": false })) {
+  element(id).addEventListener("click", () => {
+    element("hosts").querySelectorAll("input").forEach((box) => { box.checked = checked; });
+    showHosts();
+  });
+}
 element("zoom-in").addEventListener("click", () => zoom(rowHeight * 1.5));
 element("zoom-out").addEventListener("click", () => zoom(rowHeight / 1.5));
 element("zoom-fit").addEventListener("click", () => zoom(0));

@@ -3,7 +3,7 @@ package logfile
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,10 +27,13 @@ type Entry struct {
 }
 
 // Parse reads a number, a stamp like 42@a, a JSON object whose quotes may be
-// escaped, or a list like a:1,b:2.
+// escaped, a list like a:1,b:2, or an array whose hosts are named 0, 1 and so on.
 func (c *Clock) Parse(text string) error {
 	text = strings.TrimSpace(text)
 	c.Entries = c.Entries[:0]
+	if strings.HasPrefix(text, "[") {
+		return c.parseArray(text)
+	}
 	if digits, _, _ := strings.Cut(text, "@"); text != "" && text[0] != '{' && !strings.Contains(digits, ":") {
 		var err error
 		if c.Time, err = strconv.ParseUint(digits, 10, 64); err != nil {
@@ -61,6 +64,28 @@ func (c *Clock) Parse(text string) error {
 		return badClock(text)
 	}
 	return nil
+}
+
+func (c *Clock) parseArray(text string) error {
+	var counts []uint64
+	if json.Unmarshal([]byte(text), &counts) != nil || len(counts) == 0 || slices.Max(counts) > MaxCount {
+		return badClock(text)
+	}
+	c.Lamport = false
+	for i, count := range counts {
+		c.Entries = append(c.Entries, Entry{strconv.Itoa(i), count})
+	}
+	return nil
+}
+
+// Own returns the counter of a host, or the Lamport time.
+func (c *Clock) Own(host string) uint64 {
+	if c.Lamport {
+		return c.Time
+	} else if i := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Host == host }); i >= 0 {
+		return c.Entries[i].Count
+	}
+	return 0
 }
 
 func badClock(text string) error {
@@ -117,17 +142,9 @@ func unquote(quoted string) (text string) {
 	return text
 }
 
-var receipt = regexp.MustCompile(`(?i)\breceiv(?:ed|ing)\b.*\bwith (?:logical (?:clock )?time|logical clock|lamport (?:time|clock|stamp|timestamp))[ :=]+(\d+)\b`)
-
-// Causes returns the Lamport stamps of the messages that an event received: those
-// in its cause, like "41@a,7@b" or "41", or else one that its message plainly names.
-func (r *Record) Causes() (causes []Entry) {
-	text := r.Cause
-	if text == "" && strings.Contains(r.Message, "ith ") {
-		if match := receipt.FindStringSubmatch(r.Message); match != nil {
-			text = match[1]
-		}
-	}
+// Causes reads the Lamport stamps of the messages that an event received, like
+// "41@a,7@b" or "41".
+func Causes(text string) (causes []Entry) {
 	if text == "" {
 		return nil
 	}

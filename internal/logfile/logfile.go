@@ -26,7 +26,7 @@ type Kind uint8
 // The kinds.
 const (
 	Event     Kind = iota
-	Unmatched      // a line that is not blank, and no part of an event
+	Unmatched      // a line, perhaps blank, that is no part of an event
 	Delimiter      // a line that starts an execution; Message is its label
 )
 
@@ -47,7 +47,7 @@ type File struct {
 	Host string // for events that name none
 }
 
-var rotation = regexp.MustCompile(`(-Log\.txt|\.[A-Za-z]+)?(\.\d+)?(\.gz)?$`)
+var rotation = regexp.MustCompile(`((-Log\.txt|\.[A-Za-z]+)([.-][\d-]+)?)?(\.gz)?$`)
 
 // Files names a host after each file: its name without the extension and, if
 // that is not enough to tell it from the others, with its folder.
@@ -76,10 +76,14 @@ type Scanner struct {
 	// Header is the two lines of a ShiViz header, if the file has one.
 	Header string
 
+	// Doubts is what had to be guessed, for a person to check. It is whole at the end of the file.
+	Doubts []string
+
 	file      File
 	closer    io.Closer
 	text      *text
 	format    format
+	json      *jsonLines // nil with a parser
 	delimiter *regexp.Regexp
 	matched   bool
 	sample    string // the first text, to show if nothing matches
@@ -143,9 +147,12 @@ func (s *Scanner) detect(options Options) (err error) {
 	s.sample = s.text.window(1, 64<<10)
 	switch options.Parser {
 	case "":
-		s.format = guess(s.sample, options.Fields)
+		s.json = &jsonLines{fields: options.Fields, fileHost: s.file.Host}
+		if s.format = s.json; options.Fields == (Fields{}) {
+			s.format = &builtin{formats: []format{&pairs{eventFirst: s.eventFirst(), wary: true}, s.json, &slogText{}}}
+		}
 	case ClockFirstParser, eventFirstParser:
-		s.format = pairs{eventFirst: options.Parser == eventFirstParser}
+		s.format = &pairs{eventFirst: options.Parser == eventFirstParser}
 	default:
 		s.format, err = newParser(options.Parser, s.delimiter)
 	}
@@ -165,72 +172,37 @@ func isEventOf(parser, second string) bool {
 	return err == nil && strings.TrimSpace(second) != "" && p.MatchString(second)
 }
 
-// slogTextParser reads what package trace stamps through a slog.TextHandler.
-const slogTextParser = `^(?:time=(?<date>\S+) )?(?:level=INFO )?(?:msg=)?(?<event>(?:"(?:[^"\\\n]|\\.)*"|[^"\n])*? host=(?<host>\S+).*) ` +
-	`clock=(?<clock>\S+)(?: clock_cause=(?<cause>\S+))?$`
-
-// guess goes by whichever kind of line comes first.
-func guess(sample string, fields Fields) format {
-	var objects bool
-	before := 0 // lines of text since the start, or a marker
-	for line := range strings.Lines(sample) {
-		line = strings.TrimSpace(line)
-		if _, _, _, ok := clockLine(line); ok {
-			_, after, _ := strings.Cut(sample, line+"\n")
-			return pairs{eventFirst: before > 0 && !strings.HasPrefix(after, "Initialization Complete")}
-		}
-		if j := (&jsonLines{fields: fields}); strings.HasPrefix(line, "{") {
-			if objects = true; j.learn(line) {
-				break
-			}
-		}
-		if strings.Contains(line, " host=") && strings.Contains(line, " clock=") {
-			p, _ := newParser(slogTextParser, nil) // it is valid
-			return p
-		}
-		if _, marker := markerLabel(line); marker {
-			before = 0
-		} else if line != "" {
-			before++
-		}
-	}
-	if objects {
-		return &jsonLines{fields: fields}
-	}
-	return pairs{}
-}
-
 // Next reads the next record into r. At the end it returns [io.EOF] or, if the
 // file has text and no event, an error that says why.
 func (s *Scanner) Next(r *Record) error {
-	for {
-		line := s.text.line()
-		if line == "" {
-			return s.end()
-		}
-		*r = Record{Kind: Unmatched, Line: s.text.number}
-		size := len(line)
-		if label, ok := s.label(line[:size-1]); ok {
-			r.Kind, r.Message = Delimiter, label
-		} else {
-			size = s.format.next(s.text, r)
-		}
-		r.Text = s.text.advance(size)
-		if r.Kind == Event {
-			s.matched, r.Host = true, cmp.Or(r.Host, s.file.Host)
-		}
-		if r.Kind != Unmatched || strings.TrimSpace(r.Text) != "" {
-			return nil
-		}
+	line := s.text.line()
+	if line == "" {
+		return s.end()
 	}
+	*r = Record{Kind: Unmatched, Line: s.text.number}
+	size := len(line)
+	if label, ok := s.label(line[:size-1]); ok {
+		r.Kind, r.Message = Delimiter, label
+	} else {
+		size = s.format.next(s.text, r)
+	}
+	r.Text = s.text.advance(size)
+	if r.Kind == Event {
+		s.matched, r.Host = true, cmp.Or(r.Host, s.file.Host)
+	}
+	return nil
 }
+
+// Blank reports whether r is only white space.
+func (r *Record) Blank() bool { return strings.TrimSpace(r.Text) == "" }
 
 func (s *Scanner) label(line string) (string, bool) {
 	if s.delimiter == nil {
 		if _, custom := s.format.(*parser); custom && !strings.HasPrefix(line, "=== Execution #") {
 			return "", false
 		}
-		return markerLabel(line)
+		label, ok := markerLabel(line)
+		return label, ok && s.startsRun(line)
 	}
 	match := s.delimiter.FindStringSubmatch(line)
 	if i := s.delimiter.SubexpIndex("trace"); match != nil && i > 0 {
@@ -252,19 +224,24 @@ func (s *Scanner) end() error {
 	switch {
 	case !errors.Is(s.text.err, io.EOF):
 		return fmt.Errorf("%s:%d: %w", s.file.Path, s.text.number, s.text.err)
+	case s.matched && s.json != nil:
+		doubts, err := s.json.review()
+		if s.Doubts = append(s.Doubts, doubts...); err != nil {
+			return fmt.Errorf("%s: %w", s.file.Path, err)
+		}
+		return io.EOF
 	case s.matched || strings.TrimSpace(s.sample) == "":
 		return io.EOF
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(s.sample), "\n")
-	switch f := s.format.(type) {
-	case *parser:
-		return fmt.Errorf("%s: %w: %s", s.file.Path, ErrNoEvents, f.explain(s.sample, 1+strings.Count(s.Header, "\n")))
-	case *jsonLines:
-		return fmt.Errorf("%s: %w: no line is a JSON object with a clock in %s; name its field with --clock-field. It begins %.200q",
-			s.file.Path, ErrNoEvents, cmp.Or(f.fields.Clock, "a field of a usual name"), first)
+	why := fmt.Sprintf("it is not JSON lines, nor in the format of GoVector or ShiViz; describe it with --parser. It begins %.200q", first)
+	if p, ok := s.format.(*parser); ok {
+		why = p.explain(s.sample, 1+strings.Count(s.Header, "\n"))
+	} else if s.json != nil && (s.format == s.json || first[0] == '{' || strings.HasPrefix(first, "[{") || first == "[") {
+		why = fmt.Sprintf("no line is a whole JSON object with a clock in %s; name its field with --clock-field, or put each object on one line with jq -c. It begins %.200q",
+			cmp.Or(s.json.fields.Clock, "a field of a usual name"), first)
 	}
-	return fmt.Errorf("%s: %w: it is not JSON lines, nor in the format of GoVector or ShiViz; describe it with --parser. It begins %.200q",
-		s.file.Path, ErrNoEvents, first)
+	return fmt.Errorf("%s: %w: %s", s.file.Path, ErrNoEvents, why)
 }
 
 // ErrNoEvents means that a file has text, and nothing in it is an event.

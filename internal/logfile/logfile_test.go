@@ -30,6 +30,7 @@ func scan(text string, options Options) (records []string, err error) {
 		}
 		var c Clock
 		switch {
+		case r.Blank():
 		case r.Kind == Unmatched:
 			records = append(records, fmt.Sprint(r.Line, " ?", r.Text))
 		case r.Kind == Delimiter:
@@ -67,7 +68,15 @@ func TestFormats(t *testing.T) {
 			text: "17  \n=== Execution #Sat  ===\n18 a {\"a\":1}\n=== not a marker ===\nmore\n",
 			want: "1 =Execution #Sat|3 a [{a 1}] === not a marker === 18|5 ?more",
 		},
-		"a host that is a number": {text: "24 {\"24\":1}\none", want: "1 24 [{24 1}] one"},
+		"a banner":           {text: "starting\n" + clockFirst, want: "1 ?starting|2 a [{a 1}] one|4 b [{a 1} {b 1}] two"},
+		"a message of lines": {text: "a {\"a\":1}\none\npayload {\"id\":7}\n=== x ===\na {\"a\":2}\ntwo", want: `1 a [{a 1}] one|3 ?payload {"id":7}|4 ?=== x ===|5 a [{a 2}] two`},
+		"strays, prefixes and mixed formats": {
+			text: "config {\"env\":\"x\"}\nup host=any clock=system\n12:00 {\"host\":\"a\",\"clock\":1}\nmsg=x host=b clock=2 n=1\n{\"m\":{\"node\":\"c\"},\"lamport\":3}",
+			want: `1 ?config {"env":"x"}|2 ?up host=any clock=system|3 a 1|4 b 2 x host=b|5 c 3`,
+		},
+		"the file's name, not the sender": {text: `{"from":"a","clock":{"a":1,"f":1}}`, want: "1 f [{a 1} {f 1}]"},
+		"an array":                        {text: `{"pid":1,"vc":[0,2]}`, want: "1 1 [{0 0} {1 2}]"},
+		"a host that is a number":         {text: "24 {\"24\":1}\none", want: "1 24 [{24 1}] one"},
 		"a header": {
 			text: "(?<clock>{.*}) at (?<host>\\w+)\n^-- (?<trace>.*)\n-- first\n{\"a\":1} at a\n",
 			want: "3 =first|4 a [{a 1}]",
@@ -137,6 +146,7 @@ func TestErrorsSayWhy(t *testing.T) {
 		"describe it with":        {log, Options{}},
 		"--clock-field":           {`{"msg":"hello"}`, Options{}},
 		"with a clock in x.y":     {`{"clock":1}`, Options{Fields: Fields{Clock: "x.y"}}},
+		"that --host-field names": {`{"clock":1}`, Options{Fields: Fields{Host: "typo"}}},
 		"longer than 16 MiB":      {strings.Repeat("x", MaxLineBytes+1), Options{}},
 		"unexpected EOF":          {"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x00\x01", Options{}},
 	} {
@@ -148,10 +158,10 @@ func TestErrorsSayWhy(t *testing.T) {
 
 func TestHostsFromFileNames(t *testing.T) {
 	var got []string
-	for _, f := range Files([]string{"logs/db-Log.txt", "1.5_machine_0.log", "x/web.log.2.gz", "x/web.log", "a/app.log", "b/app.log", "10.0.0.1.log", "-"}) {
+	for _, f := range Files([]string{"logs/db-Log.txt", "1.5_machine_0.log", "x/web.log.2.gz", "x/web.log", "a/app.log", "b/app.log", "10.0.0.1.log", "10.0.0.2", "x/web.log-20270101", "-"}) {
 		got = append(got, f.Host)
 	}
-	if got, want := fmt.Sprint(got), "[db 1.5_machine_0 web web a/app b/app 10.0.0.1 stdin]"; got != want {
+	if got, want := fmt.Sprint(got), "[db 1.5_machine_0 web web a/app b/app 10.0.0.1 10.0.0.2 web stdin]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -174,13 +184,13 @@ func TestWallTimes(t *testing.T) {
 
 func TestCausesInPlainWords(t *testing.T) {
 	for message, want := range map[string]string{
-		"Received a message with logical time 3. Queue 0.": "[{ 3}]",
-		"received ping with Lamport timestamp: 12":         "[{ 12}]",
-		"Received a message; logical time 3":               "[]",
-		"Received a file with timestamp 1798902245":        "[]",
-		"Sent a message with logical time 3":               "[]",
+		"Received a message with logical time 3. Queue 0.": "3",
+		"received ping with Lamport timestamp: 12":         "12",
+		"Received a message; logical time 3":               "",
+		"Received a file with timestamp 1798902245":        "",
+		"Sent a message with logical time 3":               "",
 	} {
-		if got := fmt.Sprint((&Record{Message: message}).Causes()); got != want {
+		if got := strings.TrimPrefix(Must(scan("9 "+message, Options{Parser: `^(?<clock>\d+) (?<event>.*)`}))[0], "1 f 9 "+message); strings.TrimSpace(got) != want {
 			t.Errorf("%q: got %s, want %s", message, got, want)
 		}
 	}

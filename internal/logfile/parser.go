@@ -23,6 +23,9 @@ type parser struct {
 	groups    [5]int // in the order of Fields; -1 if absent
 }
 
+// receipt finds a cause that a message plainly names, for a parser with no group for one.
+var receipt = regexp.MustCompile(`(?i)\breceiv(?:ed|ing)\b.*\bwith (?:logical (?:clock )?time|logical clock|lamport (?:time|clock|stamp|timestamp))[ :=]+(\d+)\b`)
+
 func compile(what, source string) (*regexp.Regexp, error) {
 	re, err := regexp.Compile("(?m)" + source)
 	if failure, ok := errors.AsType[*syntax.Error](err); ok {
@@ -106,7 +109,11 @@ func (p *parser) next(t *text, r *Record) int {
 	if r.Host = strings.TrimSpace(r.Host); r.Clock == "" {
 		return first
 	}
-	r.Kind = Event
+	if r.Kind = Event; p.groups[causeField] < 0 && strings.Contains(r.Message, "ith ") {
+		if named := receipt.FindStringSubmatch(r.Message); named != nil {
+			r.Cause = named[1]
+		}
+	}
 	// It ends with the line that its last group is on, even if that group is empty.
 	last := match[1] - 1
 	for _, start := range match[2:] {

@@ -25,6 +25,7 @@ type text struct {
 	source  io.Reader
 	rest    string // whole lines, not yet taken
 	partial []byte // what follows them
+	block   int    // how much to read next; it starts small, since there may be thousands of small files
 	number  int    // of the first line of rest
 	err     error  // why there is no more
 }
@@ -38,14 +39,15 @@ func newText(source io.Reader) (*text, error) {
 			return nil, err
 		}
 	}
-	return &text{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), number: 1}, nil
+	return &text{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop)), number: 1, block: 4 << 10}, nil
 }
 
 // fill adds at least a line to rest, and reports whether there was one.
 func (t *text) fill() bool {
 	for t.err == nil {
 		had := len(t.partial)
-		t.partial = append(t.partial, make([]byte, max(blockBytes, had))...)
+		t.partial = append(t.partial, make([]byte, max(t.block, had))...)
+		t.block = min(2*t.block, blockBytes)
 		n := had
 		for read := 0; n < len(t.partial) && t.err == nil; n += read {
 			read, t.err = t.source.Read(t.partial[n:])
@@ -54,15 +56,14 @@ func (t *text) fill() bool {
 		if errors.Is(t.err, io.EOF) && n > 0 && t.partial[n-1] != '\n' {
 			t.partial = append(t.partial, '\n')
 		}
-		if end := bytes.LastIndexByte(t.partial, '\n') + 1; end > 0 {
+		if len(t.partial) > MaxLineBytes && bytes.IndexByte(t.partial[:MaxLineBytes+1], '\n') < 0 {
+			t.err = fmt.Errorf("a line is longer than %d MiB", MaxLineBytes>>20)
+		} else if end := bytes.LastIndexByte(t.partial, '\n') + 1; end > 0 {
 			if t.rest += string(t.partial[:end]); strings.IndexByte(t.rest, '\r') >= 0 {
 				t.rest = strings.ReplaceAll(t.rest, "\r\n", "\n")
 			}
 			t.partial = t.partial[:copy(t.partial, t.partial[end:])]
 			return true
-		}
-		if len(t.partial) >= MaxLineBytes {
-			t.err = fmt.Errorf("a line is longer than %d MiB", MaxLineBytes>>20)
 		}
 	}
 	return false
