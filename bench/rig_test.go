@@ -9,8 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -49,7 +47,7 @@ func check(b *testing.B, err error) {
 func target(b *testing.B, figure float64, unit string, limit float64) {
 	b.Helper()
 	b.ReportMetric(figure, unit)
-	if figure > limit {
+	if figure > limit || figure == 0 {
 		b.Errorf("missed: %.4g %s, against a target of %.4g", figure, unit, limit)
 	}
 }
@@ -99,12 +97,13 @@ func (r *rig) stop() {
 	_ = r.process.Wait()
 }
 
-// peakMB returns the most memory that the server has had resident. It needs Linux.
-func (r *rig) peakMB() float64 {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", r.process.Process.Pid))
-	check(r.b, err)
-	kB, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(string(status))[1], 64)
-	check(r.b, err)
+// peakMB returns the most memory that a live process has had resident, or 0. It
+// needs Linux. The figure that wait gives would include the parent's.
+func peakMB(process *os.Process) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kB float64
+	_, _ = fmt.Sscan(rest, &kB)
 	return kB * 1024 / 1e6
 }
 

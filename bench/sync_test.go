@@ -39,7 +39,7 @@ func gzippedSize(b *testing.B, notes []testbed.Note) float64 {
 func reportBulk(b *testing.B, r *rig, d *device, notes []testbed.Note, seconds, overGzip float64) {
 	target(b, secondsEach(b), "s", seconds)
 	target(b, float64(d.bytes.Load())/gzippedSize(b, notes), "x-gzip", overGzip)
-	target(b, r.peakMB(), "server-MB", 100)
+	target(b, peakMB(r.process.Process), "server-MB", 100)
 	b.ReportMetric(float64(d.bytes.Load())/1e6, "wire-MB")
 	b.ReportMetric(float64(d.requests.Load()), "requests")
 }

@@ -6,8 +6,9 @@ import (
 	"log/slog"
 	"os/exec"
 	"strings"
-	"syscall"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/causeway/causeway/internal/logtest"
 	. "github.com/causeway/causeway/internal/testbed"
@@ -23,8 +24,16 @@ func timeTrace(b *testing.B, format logtest.Format, events int, atLeast float64,
 	}
 	for b.Loop() {
 		cmd := exec.Command(binary, args...)
-		check(b, cmd.Run())
-		peakBytes = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024
+		check(b, cmd.Start())
+		var watching sync.WaitGroup
+		watching.Go(func() {
+			for now := peakMB(cmd.Process); now > 0; now = peakMB(cmd.Process) {
+				peakBytes = now * 1e6
+				time.Sleep(5 * time.Millisecond)
+			}
+		})
+		check(b, cmd.Wait())
+		watching.Wait()
 	}
 	rate := float64(events) / secondsEach(b)
 	b.ReportMetric(rate, "events/s")
