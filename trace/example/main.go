@@ -76,8 +76,14 @@ func run(dir string, lamport bool) {
 	}
 	shop, stock, payments := start("shop", 0), start("stock", -3*time.Second), start("payments", 2*time.Second)
 
-	stockURL := stock.serve(func(order string) { stock.log.Info("reserved", "order", order) })
+	// Neither answers until both are asked, so their work is concurrent in every run.
+	bothAsked := make(chan struct{})
+	stockURL := stock.serve(func(order string) {
+		bothAsked <- struct{}{}
+		stock.log.Info("reserved", "order", order)
+	})
 	paymentsURL := payments.serve(func(order string) {
+		<-bothAsked
 		payments.log.Info("charging", "order", order)
 		payments.log.Info("charged", "order", order)
 	})
