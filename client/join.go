@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 
 	"github.com/causeway/causeway/internal/wire"
@@ -69,7 +68,7 @@ func (d *Device) join(ctx context.Context, text string, move bool) error {
 func (d *Device) prepareJoin(ctx context.Context, link wire.Link, move bool) (request wire.JoinRequest, err error) {
 	err = d.Transact(ctx, func(tx *Tx) (err error) {
 		me := &tx.self
-		if sum := fmt.Sprintf("%x", sha256.Sum256([]byte(link.Code))); sum != me.joinLink {
+		if sum := wire.Hash(link.Code); sum != me.joinLink {
 			me.joinLink = sum
 			me.joinToken, err = wire.RandomText(d.options.Rand, wire.SecretBytes)
 		}

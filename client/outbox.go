@@ -42,23 +42,23 @@ func (d *Device) Outbox(ctx context.Context) iter.Seq2[Edit, error] {
 	return func(yield func(Edit, error) bool) {
 		for after := int64(math.MinInt64); ; {
 			var page []result
-			if err := d.view(ctx, func(tx *Tx) error {
+			err := d.view(ctx, func(tx *Tx) error {
 				entries, err := sqldb.Collect(tx.sql.Rows(selectEntries+`WHERE seq > ? ORDER BY seq LIMIT 32`, after), (*entry).columns)
 				for _, e := range entries {
 					edit, _, err := tx.edit(e.space, e.key, e.id)
 					page, after = append(page, result{edit, err}), e.seq
 				}
 				return err
-			}); err != nil {
+			})
+			if err != nil {
 				page = append(page, result{err: err})
-				after = math.MaxInt64
 			}
 			for _, r := range page {
 				if !yield(r.Edit, r.err) {
 					return
 				}
 			}
-			if len(page) == 0 || after == math.MaxInt64 {
+			if err != nil || len(page) == 0 {
 				return
 			}
 		}
@@ -153,7 +153,7 @@ func (e entry) outline() record.Version {
 	return v
 }
 
-func (tx *Tx) count(state State) (n int, err error) {
-	err = tx.sql.Row(`SELECT count(*) FROM outbox WHERE state = ?`, state).Scan(&n)
+func (tx *Tx) countPending() (n int, err error) {
+	err = tx.sql.Row(`SELECT count(*) FROM outbox WHERE state = ?`, Pending).Scan(&n)
 	return n, err
 }

@@ -73,7 +73,7 @@ func (s *session) fill(tx *Tx, r *request) (err error) {
 	}
 	// Counting at every round would make a long backlog take quadratic time.
 	if s.report.Pending <= len(r.batch) {
-		if s.report.Pending, err = tx.count(Pending); err != nil {
+		if s.report.Pending, err = tx.countPending(); err != nil {
 			return err
 		}
 	}

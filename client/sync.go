@@ -165,7 +165,7 @@ func (s *session) skip(e entry, why error) {
 // undelivered returns an error if edits are refused or stuck.
 func (s *session) undelivered(ctx context.Context) error {
 	return s.device.view(ctx, func(tx *Tx) (err error) {
-		if s.report.Pending, err = tx.count(Pending); err != nil {
+		if s.report.Pending, err = tx.countPending(); err != nil {
 			return err
 		}
 		if s.stuck != nil {

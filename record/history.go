@@ -116,8 +116,8 @@ func (h *History) gap(older, newer Head) bool {
 		return false
 	}
 	seen := map[ID]bool{newer.ID: true}
-	for todo := []*node{h.node(newer.ID)}; len(todo) > 0; todo = todo[1:] {
-		n := todo[0]
+	for queue := []*node{h.node(newer.ID)}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
 		if n == nil {
 			continue
 		}
@@ -131,7 +131,7 @@ func (h *History) gap(older, newer Head) bool {
 				return true
 			}
 			if !seen[id] {
-				seen[id], todo = true, append(todo, parent)
+				seen[id], queue = true, append(queue, parent)
 			}
 		}
 	}

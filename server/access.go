@@ -1,8 +1,6 @@
 package server
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"net/http"
 	"strings"
 
@@ -15,19 +13,12 @@ const (
 	minTokenBytes = 22 // 128 bits in base64
 )
 
-// hash returns the form in which a token or a link's code is stored. They are
-// long and random, so they need no salt and no slow hash.
-func hash(secret string) string {
-	sum := sha256.Sum256([]byte(secret))
-	return hex.EncodeToString(sum[:])
-}
-
 func bearerHash(r *http.Request) string {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return ""
 	}
-	return hash(token)
+	return wire.Hash(token)
 }
 
 // authenticate returns the name of the device that holds a token. Every
@@ -69,7 +60,7 @@ func (s *Server) handleJoin(r *http.Request) (any, error) {
 		if reply.Spaces, err = accessOf(tx, reply.Name); err != nil {
 			return err
 		}
-		return tx.Admit(reply.Name, hash(request.Token))
+		return tx.Admit(reply.Name, wire.Hash(request.Token))
 	}); err != nil {
 		return nil, err
 	}
@@ -79,17 +70,17 @@ func (s *Server) handleJoin(r *http.Request) (any, error) {
 
 // invited returns the name under which a request may join.
 func (s *Server) invited(tx store.Tx, request wire.JoinRequest) (string, error) {
-	device, found, err := tx.DeviceWithLink(hash(request.Code))
+	device, found, err := tx.DeviceWithLink(wire.Hash(request.Code))
 	if err != nil {
 		return "", err
 	}
-	_, taken, err := tx.DeviceWithToken(hash(request.Token))
+	_, taken, err := tx.DeviceWithToken(wire.Hash(request.Token))
 	switch {
 	case err != nil:
 		return "", err
 	case !found:
 		return "", refusal(wire.BadLink, "the server does not know this link: it is mistyped, revoked, or replaced by a newer one")
-	case device.LinkUsed && device.Token == hash(request.Token):
+	case device.LinkUsed && device.Token == wire.Hash(request.Token):
 		return device.Name, nil // the reply was lost, and the same device asks again
 	case device.LinkUsed:
 		return "", refusal(wire.BadLink, "this link has been used already")

@@ -16,17 +16,13 @@ type appender struct {
 	tx     store.Tx
 	space  store.Space
 
-	start   int64 // the head before the first version
 	records map[string]*store.Record
 	touched []*store.Record    // in order of first change
 	added   map[record.ID]bool // by this appender
 }
 
 func (s *Server) appendTo(tx store.Tx, space store.Space) *appender {
-	return &appender{
-		server: s, tx: tx, space: space,
-		start: space.Head.Position, records: map[string]*store.Record{}, added: map[record.ID]bool{},
-	}
+	return &appender{server: s, tx: tx, space: space, records: map[string]*store.Record{}, added: map[record.ID]bool{}}
 }
 
 // A candidate is a version on its way into the log.
@@ -189,7 +185,7 @@ func (a *appender) finish() (conflicts []store.Conflict, err error) {
 			return nil, err
 		}
 	}
-	if a.space.Head.Position == a.start {
+	if len(a.touched) == 0 {
 		return nil, nil
 	}
 	return conflicts, a.tx.SaveSpace(a.space)

@@ -70,7 +70,7 @@ func (s *Server) AddDevice(ctx context.Context, e Enrolment) (string, error) {
 		} else if !known && len(e.Spaces) == 0 {
 			return fmt.Errorf("%s is a new device, and needs at least one space", e.Name)
 		}
-		if err := tx.Invite(e.Name, hash(link.Code), expires.UnixMilli()); err != nil {
+		if err := tx.Invite(e.Name, wire.Hash(link.Code), expires.UnixMilli()); err != nil {
 			return err
 		}
 		return grant(tx, e.Name, e.Spaces)

@@ -22,12 +22,13 @@ inside it. It works offline, and is refused while the record is in conflict.`,
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		return cobra.MatchAll(cobra.MinimumNArgs(2-min(len(*unset), 1)), namesRecord, namesFields)(cmd, args)
 	}
-	cmd.RunE = a.onRecord(func(d *client.Device, r client.Record, args []string) error {
-		fields, err := parseFields(args, *unset)
+	cmd.RunE = a.onDevice(func(d *client.Device, args []string) error {
+		space, key := splitName(args[0])
+		fields, err := parseFields(args[1:], *unset)
 		if err != nil {
 			return err
 		}
-		return a.saved(d)(d.Set(a.ctx, r.Space, r.Key, fields...))
+		return a.saved(d)(d.Set(a.ctx, space, key, fields...))
 	})
 	return cmd
 }

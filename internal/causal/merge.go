@@ -203,8 +203,10 @@ func (w *watcher) see(it *item, lamport bool) {
 	if *w.of(it.name) > it.counter {
 		w.err = fmt.Errorf("%w: %s:%d comes after a line that already knew of it", ErrDisorder, it.name, it.counter)
 	}
-	entries := logfile.Causes(it.clock)
-	if !lamport && w.clock.Parse(it.clock) == nil {
+	var entries []logfile.Entry
+	if lamport {
+		entries = logfile.Causes(it.clock)
+	} else if w.clock.Parse(it.clock) == nil {
 		entries = w.clock.Entries
 	}
 	*w.of(it.name) = it.counter + 1

@@ -7,6 +7,8 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+
+	"github.com/causeway/causeway/internal/logfile"
 )
 
 // An Event is one event, as people are shown it.
@@ -108,8 +110,9 @@ func (x *Execution) chain(a, b ref) (chain []Message, ok bool) {
 	for range x.hosts {
 		first := ref{b.host, sort.Search(b.index, func(i int) bool { return x.follows(ref{b.host, i}, a) })}
 		causes := l.causes(first)
-		if b = a; slices.ContainsFunc(causes, func(c ref) bool { return x.follows(c, a) }) {
-			b = causes[slices.IndexFunc(causes, func(c ref) bool { return x.follows(c, a) })]
+		b = a
+		if i := slices.IndexFunc(causes, func(c ref) bool { return x.follows(c, a) }); i >= 0 {
+			b = causes[i]
 		}
 		if chain = append(chain, Message{x.eventAt(b), x.eventAt(first)}); b.host == a.host {
 			break
@@ -155,14 +158,14 @@ func (x *Execution) find(name string) (ref, error) {
 		text := x.texts[e.place]
 		return strings.Contains(text.Lines, name) || strings.Contains(text.Message, name)
 	}
-	isFile := func(path string) bool {
-		return filepath.Clean(path) == filepath.Clean(prefix) || filepath.Base(path) == prefix
+	isFile := func(f logfile.File) bool {
+		return filepath.Clean(f.Path) == filepath.Clean(prefix) || filepath.Base(f.Path) == prefix
 	}
 	if named := x.byName[prefix]; numbered && named != nil {
 		matches = func(h *host, e *event) bool { return h == named && e.count == n }
-	} else if numbered && slices.ContainsFunc(x.paths(), isFile) {
+	} else if numbered && slices.ContainsFunc(x.files, isFile) {
 		matches = func(_ *host, e *event) bool {
-			return n >= uint64(e.line) && n <= uint64(int(e.line)+strings.Count(x.texts[e.place].Lines, "\n")) && isFile(x.files[e.file].Path)
+			return n >= uint64(e.line) && n <= uint64(int(e.line)+strings.Count(x.texts[e.place].Lines, "\n")) && isFile(x.files[e.file])
 		}
 	}
 
@@ -190,11 +193,4 @@ func (x *Execution) find(name string) (ref, error) {
 		some = append(some, x.name(r))
 	}
 	return ref{}, fmt.Errorf("%d events match %q, such as %s; name one of them", len(found), name, strings.Join(some, ", "))
-}
-
-func (x *Execution) paths() (paths []string) {
-	for _, f := range x.files {
-		paths = append(paths, f.Path)
-	}
-	return paths
 }

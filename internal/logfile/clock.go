@@ -26,6 +26,8 @@ type Entry struct {
 	Count uint64
 }
 
+var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
 // Parse reads a number, a stamp like 42@a, a JSON object whose quotes may be
 // escaped, a list like a:1,b:2, or an array whose hosts are named 0, 1 and so on.
 func (c *Clock) Parse(text string) error {
@@ -49,7 +51,7 @@ func (c *Clock) Parse(text string) error {
 			return badClock(text)
 		}
 		if rest = skipSpace(rest); strings.HasPrefix(rest, `\"`) {
-			rest = strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(rest)
+			rest = unescape.Replace(rest)
 		}
 	}
 	for rest != "" {

@@ -215,7 +215,7 @@ func (r *Record) Describe() string {
 		field, name := textOf(value), plain(key.Str)
 		shown := field == r.Message || key.Str == "level" && field == "INFO"
 		for part, known := range [5]string{r.Host, r.Clock, r.Message, r.Time, r.Cause} {
-			shown = shown || field == known && slices.ContainsFunc(usualNames[part], func(usual string) bool { return usual == name })
+			shown = shown || field == known && slices.Contains(usualNames[part], name)
 		}
 		if !shown {
 			text += " " + key.Str + "=" + field

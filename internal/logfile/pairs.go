@@ -58,8 +58,8 @@ func (p *pairs) next(t *text, r *Record) int {
 	}
 	var ok bool
 	if r.Time, r.Host, r.Clock, ok = clockLine(stamped); !ok || !p.believes(r.Host, r.Clock) {
-		if _, marker := markerLabel(second); marker && strings.HasPrefix(second, "=== Execution #") && strings.Trim(first, "0123456789 ") == "" {
-			r.Kind, r.Message = Delimiter, strings.TrimSpace(second[4:len(strings.TrimSpace(second))-3]) // GoVector gives it an empty stamp
+		if label, marker := markerLabel(second); marker && strings.HasPrefix(second, "=== Execution #") && strings.Trim(first, "0123456789 ") == "" {
+			r.Kind, r.Message = Delimiter, label // GoVector gives it an empty stamp
 			return len(both)
 		}
 		return len(first) + 1

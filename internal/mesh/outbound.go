@@ -121,8 +121,9 @@ func (m *Mesh) stream(o *outbound) (welcomed bool, err error) {
 		for _, data := range batch {
 			_ = writeFrame(w, data) // the writer keeps its error for Flush
 		}
-		if sent += uint64(len(batch)); w.Flush() != nil {
-			end(w.Flush())
+		sent += uint64(len(batch))
+		if err := w.Flush(); err != nil {
+			end(err)
 			return true, context.Cause(ctx)
 		}
 	}

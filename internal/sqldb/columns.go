@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 )
@@ -17,15 +18,17 @@ import (
 type Sealed []byte
 
 // Value adds the checksum.
-func (s Sealed) Value() (driver.Value, error) {
-	return binary.BigEndian.AppendUint32(s[:len(s):len(s)], crc32.ChecksumIEEE(s)), nil
-}
+func (s Sealed) Value() (driver.Value, error) { return seal(slices.Clip(s)), nil }
 
 // Scan checks the checksum and takes it off.
 func (s *Sealed) Scan(column any) error {
 	content, err := unseal(column)
 	*s = bytes.Clone(content)
 	return err
+}
+
+func seal(content []byte) []byte {
+	return binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content))
 }
 
 func unseal(column any) ([]byte, error) {
@@ -43,7 +46,7 @@ type JSON struct{ Of any }
 // Value encodes Of.
 func (j JSON) Value() (driver.Value, error) {
 	content, err := json.Marshal(j.Of)
-	return binary.BigEndian.AppendUint32(content, crc32.ChecksumIEEE(content)), err
+	return seal(content), err
 }
 
 // Scan decodes into Of.

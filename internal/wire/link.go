@@ -1,7 +1,9 @@
 package wire
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -51,4 +53,11 @@ func RandomText(random io.Reader, n int) (string, error) {
 		return "", fmt.Errorf("drawing random bytes: %w", err)
 	}
 	return base64.RawURLEncoding.EncodeToString(drawn), nil
+}
+
+// Hash returns the form in which a token or a link's code is stored. They are
+// long and random, so they need no salt and no slow hash.
+func Hash(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
 }
