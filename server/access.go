@@ -28,8 +28,8 @@ func authenticate(tx store.Tx, tokenHash string) (string, error) {
 	return device.Name, err
 }
 
-func holder(tx store.Tx, tokenHash string) (store.Device, error) {
-	device, found, err := tx.DeviceWithToken(tokenHash)
+func holder(tx store.Tx, tokenHash string) (store.Holder, error) {
+	device, found, err := tx.Holder(tokenHash)
 	switch {
 	case err != nil:
 	case !found:
@@ -93,7 +93,7 @@ func (s *Server) invited(tx store.Tx, request wire.JoinRequest) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	_, taken, err := tx.DeviceWithToken(wire.Hash(request.Token))
+	_, taken, err := tx.Holder(wire.Hash(request.Token))
 	switch {
 	case err != nil:
 		return "", err

@@ -64,7 +64,7 @@ func (s *Server) arrive(r *http.Request, t *turn) (*caller, error) {
 }
 
 func (s *Server) tokenWorks(tx store.Tx, hash string) (bool, error) {
-	if device, found, err := tx.DeviceWithToken(hash); err != nil || found {
+	if device, found, err := tx.Holder(hash); err != nil || found {
 		return found && !device.Revoked, err
 	}
 	in, found, err := tx.SignIn(hash, s.now().UnixMilli())

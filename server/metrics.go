@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -28,7 +29,7 @@ const (
 
 // metrics has one server's registry. No label holds a name that users choose.
 type metrics struct {
-	registry                *prometheus.Registry
+	registry                func() *prometheus.Registry // adds the collectors that are slow to make
 	requests                *prometheus.CounterVec
 	latency                 *prometheus.HistogramVec
 	queued, waiting         prometheus.Gauge
@@ -38,9 +39,12 @@ type metrics struct {
 }
 
 func (s *Server) newMetrics() *metrics {
-	m := &metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), census{s})
-	add := promauto.With(m.registry)
+	registry := prometheus.NewRegistry()
+	m := &metrics{registry: sync.OnceValue(func() *prometheus.Registry {
+		registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), census{s})
+		return registry
+	})}
+	add := promauto.With(registry)
 	counter := func(name, help string) prometheus.Counter {
 		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
@@ -77,7 +81,7 @@ func (s *Server) newMetrics() *metrics {
 }
 
 // Metrics is the registry behind GET /metrics, to which a program may add its own.
-func (s *Server) Metrics() prometheus.Registerer { return s.metrics.registry }
+func (s *Server) Metrics() prometheus.Registerer { return s.metrics.registry() }
 
 func routeOf(r *http.Request) string {
 	switch path := r.URL.Path; {
@@ -128,7 +132,7 @@ func (s *Server) mountMetrics(mux router) {
 		return
 	}
 	want := []byte(wire.Hash(s.gate.MetricsToken))
-	scrape := promhttp.HandlerFor(s.metrics.registry, promhttp.HandlerOpts{})
+	scrape := promhttp.HandlerFor(s.metrics.registry(), promhttp.HandlerOpts{})
 	mux.Handle("GET "+metricsPath, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(bearerHash(r)), want) != 1 {
 			s.respond(w, r, response{}, refusal(wire.UnknownToken, "send the server's metrics token as a bearer token"))

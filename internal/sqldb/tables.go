@@ -24,14 +24,17 @@ const (
 	blobKind    = "BLOB"
 )
 
-var tableNames = regexp.MustCompile(`(?:CREATE TABLE(?: IF NOT EXISTS)?|RENAME TO)\s+(\w+)`)
+// Each starts with fixed text, which is far quicker to search for than a choice.
+var tableNames = []*regexp.Regexp{regexp.MustCompile(`CREATE TABLE(?: IF NOT EXISTS)?\s+(\w+)`), regexp.MustCompile(`RENAME TO\s+(\w+)`)}
 
 // tables returns the tables of f that exist, by name. A database may hold
 // other programs' tables too, and those are never touched.
 func (f Format) tables(tx *Tx) (tables []table, err error) {
 	var names []string
-	for _, match := range tableNames.FindAllStringSubmatch(strings.Join(f.Migrations, "\n"), -1) {
-		names = append(names, match[1])
+	for _, pattern := range tableNames {
+		for _, match := range pattern.FindAllStringSubmatch(strings.Join(f.Migrations, "\n"), -1) {
+			names = append(names, match[1])
+		}
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {

@@ -40,9 +40,16 @@ func (t Tx) device(where, value string) (d Device, found bool, err error) {
 // DeviceNamed finds a device by its name.
 func (t Tx) DeviceNamed(name string) (Device, bool, error) { return t.device(`WHERE name = $1`, name) }
 
-// DeviceWithToken finds a device by the hash of its token.
-func (t Tx) DeviceWithToken(hash string) (Device, bool, error) {
-	return t.device(`WHERE token = $1`, hash)
+// A Holder is what each request needs to know of the device that has a token.
+type Holder struct {
+	Name           string
+	Revoked, Relay bool
+}
+
+// Holder finds a device by the hash of its token.
+func (t Tx) Holder(hash string) (h Holder, found bool, err error) {
+	found, err = t.sql.Row(`SELECT name, revoked, relay FROM devices WHERE token = $1`, hash).Find(&h.Name, &h.Revoked, &h.Relay)
+	return h, found, err
 }
 
 // DeviceWithLink finds a device by the hash of its latest link's code.

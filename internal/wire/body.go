@@ -155,10 +155,9 @@ func ReadBody(body io.Reader, encoding string, limit int) (_ []byte, err error) 
 	if err != nil {
 		return nil, err
 	}
-	var inflated bytes.Buffer
-	n, err := inflated.ReadFrom(io.LimitReader(body, int64(limit)+1))
-	if n > int64(limit) || errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
+	inflated, err := io.ReadAll(io.LimitReader(body, int64(limit)+1))
+	if len(inflated) > limit || errors.Is(err, zstd.ErrWindowSizeExceeded) || errors.Is(err, zstd.ErrDecoderSizeExceeded) {
 		return nil, fmt.Errorf("%w: it inflates past %d bytes", ErrTooLarge, limit)
 	}
-	return inflated.Bytes(), err
+	return inflated, err
 }
