@@ -2,10 +2,8 @@ package sqldb
 
 import (
 	"cmp"
-	"context"
-	"database/sql"
+	"database/sql/driver"
 	"iter"
-	"slices"
 )
 
 // A Moment is a point in a transaction at which a [Memory] can be made to fail.
@@ -28,27 +26,38 @@ type Memory struct {
 	// Writes counts the changes to its content.
 	Writes int
 
-	sqlite *sqliteSession
-	tables []table
+	engine     engine
+	statements map[string]*memoryStatement
+	tables     []*memoryTable
+	version    int
+	dirty      bool // the transaction under way has its savepoint
+
+	// Room for one statement's arguments.
+	bound []driver.NamedValue
+	key   []byte
+}
+
+type memoryTable struct {
+	table
+	selectAll, deleteAll, insertRow string
+
+	changes int         // counts the statements that may have changed it
+	image   *tableImage // what it holds, if that is known
 }
 
 // NewMemory returns an empty disk.
 func NewMemory() (*Memory, error) {
-	file, err := sql.Open("sqlite", ":memory:")
-	if err != nil {
-		return nil, err
-	}
-	conn, err := file.Conn(context.Background())
-	return &Memory{sqlite: &sqliteSession{file, conn, map[string]*sql.Stmt{}}}, err
+	e, err := openEngine()
+	return &Memory{engine: e, statements: map[string]*memoryStatement{}}, err
 }
 
 // Close frees the disk.
-func (m *Memory) Close() error { return m.sqlite.hangUp() }
+func (m *Memory) Close() error { return m.engine.close() }
 
 // Open opens the database on m, and creates it the first time.
 func (m *Memory) Open(format Format) (*DB, error) {
 	open := func(writing bool) *pool {
-		p := newWriters(1, func() (session, error) { return memorySession{m.sqlite, m, writing}, nil }, "BEGIN")
+		p := newWriters(1, func() (session, error) { return memorySession{m, writing}, nil }, "")
 		p.writing = writing
 		return p
 	}
@@ -56,34 +65,38 @@ func (m *Memory) Open(format Format) (*DB, error) {
 	if m.tables != nil {
 		return db, nil
 	}
-	tx := &Tx{session: m.sqlite}
-	err := format.apply(tx, 0, len(format.Migrations))
-	if err == nil {
-		m.tables, err = format.tables(tx)
+	// Pages are small, since a write copies each that it touches. One transaction
+	// of SQLite's stays open, so a read has none to begin, and a write is a savepoint.
+	tx := &Tx{session: memorySession{m, true}}
+	if err := cmp.Or(tx.migrate("PRAGMA page_size = 1024"), format.apply(tx, 0, len(format.Migrations)), tx.migrate("BEGIN")); err != nil {
+		return nil, err
+	}
+	tables, err := format.tables(tx)
+	for _, t := range tables {
+		m.tables = append(m.tables, &memoryTable{table: t, selectAll: `SELECT * FROM ` + t.name, deleteAll: `DELETE FROM ` + t.name, insertRow: t.insert()})
 	}
 	return db, err
 }
 
 // Rows runs a query that meets no fault.
-func (m *Memory) Rows(query string) iter.Seq[Row] { return m.sqlite.rows(query, nil) }
+func (m *Memory) Rows(query string) iter.Seq[Row] { return each(m.answer(query, nil)) }
 
-// An Image is a copy of a [Memory]: the rows of each table.
-type Image [][][]any
+// An Image is a copy of a [Memory].
+type Image []*tableImage
+
+type tableImage struct{ rows []sqliteRow }
 
 // Copy returns what is on m.
-func (m *Memory) Copy() (_ Image, err error) {
-	image := make(Image, len(m.tables))
-	for i, t := range m.tables {
-		if image[i], err = Collect(m.Rows(`SELECT * FROM `+t.name), func(row *[]any) []any {
-			*row = make([]any, len(t.columns))
-			cells := make([]any, len(t.columns))
-			for j := range cells {
-				cells[j] = &(*row)[j]
+func (m *Memory) Copy() (image Image, err error) {
+	for _, t := range m.tables {
+		if t.image == nil {
+			rows, err := m.answer(t.selectAll, nil)
+			if err != nil {
+				return nil, err
 			}
-			return cells
-		}); err != nil {
-			return nil, err
+			t.image = &tableImage{rows}
 		}
+		image = append(image, t.image)
 	}
 	return image, nil
 }
@@ -92,14 +105,24 @@ func (m *Memory) Copy() (_ Image, err error) {
 // Rows are copied, and not pages, so that statements stay prepared.
 func (m *Memory) Load(image Image) error {
 	m.Writes++
-	err := m.sqlite.exec("BEGIN", nil)
 	for i, t := range m.tables {
-		err = cmp.Or(err, m.sqlite.exec(`DELETE FROM `+t.name, nil))
-		for _, row := range image[i] {
-			err = cmp.Or(err, m.sqlite.exec(t.insert(), row))
+		if t.image == image[i] || t.image != nil && len(t.image.rows)+len(image[i].rows) == 0 {
+			continue
 		}
+		err := m.run(t.deleteAll, nil)
+		for _, row := range image[i].rows {
+			args := make([]any, len(row))
+			for j, value := range row {
+				args[j] = value
+			}
+			err = cmp.Or(err, m.run(t.insertRow, args))
+		}
+		if err != nil {
+			return err
+		}
+		t.image = image[i]
 	}
-	return cmp.Or(err, m.sqlite.commit())
+	return nil
 }
 
 func (m *Memory) at(moment Moment) error {
@@ -107,52 +130,4 @@ func (m *Memory) at(moment Moment) error {
 		return nil
 	}
 	return m.Fault(moment)
-}
-
-type memorySession struct {
-	*sqliteSession
-	disk    *Memory
-	writing bool
-}
-
-func (memorySession) hangUp() error { return nil }
-
-func (s memorySession) commit() error {
-	if !s.writing {
-		return s.sqliteSession.commit()
-	}
-	if err := s.disk.at(Committing); err != nil {
-		return err
-	}
-	s.disk.Writes++
-	if err := s.sqliteSession.commit(); err != nil {
-		return err
-	}
-	return s.disk.at(Committed)
-}
-
-func (s memorySession) exec(query string, args []any) error {
-	_, err := s.change(query, args)
-	return err
-}
-
-func (s memorySession) change(query string, args []any) (bool, error) {
-	if err := s.disk.at(Changing); err != nil {
-		return false, err
-	}
-	return s.sqliteSession.change(query, args)
-}
-
-func (s memorySession) row(query string, args []any) Row {
-	if err := s.disk.at(Querying); err != nil {
-		return Row{err: err}
-	}
-	return s.sqliteSession.row(query, args)
-}
-
-func (s memorySession) rows(query string, args []any) iter.Seq[Row] {
-	if err := s.disk.at(Querying); err != nil {
-		return slices.Values([]Row{{err: err}})
-	}
-	return s.sqliteSession.rows(query, args)
 }

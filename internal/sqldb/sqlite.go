@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"iter"
 	"net/url"
 	"path/filepath"
 	"strings"
@@ -29,17 +28,7 @@ const (
 
 func connect(path string) *DB {
 	with := func(settings string) func() (session, error) {
-		return func() (session, error) {
-			file, err := openFile(path, settings)
-			if err != nil {
-				return nil, err
-			}
-			conn, err := file.Conn(context.Background())
-			if err != nil {
-				return nil, errors.Join(err, file.Close())
-			}
-			return &sqliteSession{file, conn, map[string]*sql.Stmt{}}, nil
-		}
+		return func() (session, error) { return newSQLiteSession(fileURL(path, settings)) }
 	}
 	return &DB{
 		name:    path,
@@ -50,14 +39,14 @@ func connect(path string) *DB {
 	}
 }
 
-func openFile(path, settings string) (*sql.DB, error) {
+func fileURL(path, settings string) string {
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=rw&" + settings}
-	return sql.Open("sqlite", file.String())
+	return file.String()
 }
 
 // onFile is for statements that cannot run in a transaction.
 func onFile(path, settings string, fn func(*sql.DB) error) error {
-	file, err := openFile(path, settings)
+	file, err := sql.Open("sqlite", fileURL(path, settings))
 	if err != nil {
 		return err
 	}
@@ -97,116 +86,4 @@ func sqliteCause(err error) (ours bool, cause error) {
 		return true, errors.New("another process has held it for over a minute")
 	}
 	return true, nil
-}
-
-type sqliteSession struct {
-	file       *sql.DB
-	conn       *sql.Conn
-	statements map[string]*sql.Stmt // they last as long as the connection
-}
-
-func (s *sqliteSession) begin(_ context.Context, statement string) error {
-	return s.exec(statement, nil)
-}
-
-func (s *sqliteSession) commit() error { return s.exec("COMMIT", nil) }
-
-func (s *sqliteSession) abandon(err error) bool {
-	suspect, _ := sqliteCause(err)
-	return s.exec("ROLLBACK", nil) == nil && !suspect
-}
-
-func (s *sqliteSession) hangUp() (err error) {
-	for _, statement := range s.statements {
-		err = errors.Join(err, statement.Close())
-	}
-	return errors.Join(err, s.conn.Close(), s.file.Close())
-}
-
-func (s *sqliteSession) prepare(query string) (*sql.Stmt, error) {
-	if statement := s.statements[query]; statement != nil {
-		return statement, nil
-	}
-	// A context that can end would cost a goroutine for each statement.
-	statement, err := s.conn.PrepareContext(context.Background(), query)
-	if err == nil {
-		s.statements[query] = statement
-	}
-	return statement, err
-}
-
-func (s *sqliteSession) exec(query string, args []any) error {
-	_, err := s.change(query, args)
-	return err
-}
-
-func (s *sqliteSession) change(query string, args []any) (bool, error) {
-	statement, err := s.prepare(query)
-	if err != nil {
-		return false, err
-	}
-	result, err := statement.Exec(args...)
-	if err != nil {
-		return false, err
-	}
-	n, err := result.RowsAffected()
-	return n > 0, err
-}
-
-func (s *sqliteSession) row(query string, args []any) Row {
-	statement, err := s.prepare(query)
-	if err != nil {
-		return Row{err: err}
-	}
-	return Row{source: statement.QueryRow(args...)}
-}
-
-func (s *sqliteSession) rows(query string, args []any) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		statement, err := s.prepare(query)
-		if err != nil {
-			yield(Row{err: err})
-			return
-		}
-		rows, err := statement.Query(args...)
-		if err != nil {
-			yield(Row{err: err})
-			return
-		}
-		defer rows.Close()
-		for rows.Next() {
-			if !yield(Row{source: rows}) {
-				return
-			}
-		}
-		if err := rows.Err(); err != nil {
-			yield(Row{err: err})
-		}
-	}
-}
-
-// SQLite has no round trips to save, and one writer at a time.
-func (*sqliteSession) foresee(string, []any) {}
-func (*sqliteSession) lock(string) error     { return nil }
-
-func (s *sqliteSession) migrate(script string) error {
-	_, err := s.conn.ExecContext(context.Background(), script)
-	return err
-}
-
-func (s *sqliteSession) version(format Format) (version int, err error) {
-	var id int32
-	err = s.row("SELECT application_id, user_version FROM pragma_application_id, pragma_user_version", nil).Scan(&id, &version)
-	if err == nil && (id != format.ApplicationID || version < 0) {
-		return 0, errOtherKind
-	}
-	return version, err
-}
-
-func (s *sqliteSession) setVersion(_ Format, version int) error {
-	return s.migrate(fmt.Sprintf("PRAGMA user_version = %d", version))
-}
-
-func (s *sqliteSession) columns(table string) ([]column, error) {
-	return Collect(s.rows(`SELECT name, upper(type) FROM pragma_table_info($1) ORDER BY cid`, []any{table}), (*column).fields)
 }
