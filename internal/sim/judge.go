@@ -54,7 +54,7 @@ func (w *world) wantUpToDate(d *device, promise Promise) {
 		if !ok {
 			continue
 		}
-		live := must(d.home.Get(background, n.space, n.key)).Versions
+		live := d.home.live(n)
 		shown, all := w.oracle.setOf(r.Versions), w.oracle.setOf(live)
 		held := w.oracle.each(all.minus(shown))
 		if len(r.Versions)+len(held) != len(live) || len(held) != r.Held || r.Held > 0 && len(r.Siblings()) < record.Cap ||
@@ -63,6 +63,17 @@ func (w *world) wantUpToDate(d *device, promise Promise) {
 				d.host, w.oracle.list(shown), r.Held, n, d.home.host, w.oracle.list(all))
 		}
 	}
+}
+
+// live returns a record's versions, and asks again only after a write.
+func (s *site) live(n name) []record.Version {
+	if s.shownAt != s.disk.Writes {
+		s.shownAt, s.shown = s.disk.Writes, map[name][]record.Version{}
+	}
+	if _, known := s.shown[n]; !known {
+		s.shown[n] = must(s.Get(background, n.space, n.key)).Versions
+	}
+	return s.shown[n]
 }
 
 // settle ends every fault, gives everyone their access back, accepts all that

@@ -27,8 +27,8 @@ type network struct {
 	copies  []message // requests that will arrive again
 }
 
-// A flight is one sync. It runs as a coroutine, so that it can wait on a
-// delayed message while the history goes on.
+// A flight is one sync. If a message of its will be delayed, it runs as a
+// coroutine, so that it can wait while the history goes on.
 type flight struct {
 	from     *machine
 	step     step
@@ -54,10 +54,14 @@ var errCut = errors.New("the connection broke")
 // fly runs a sync until it ends or waits.
 func (w *world) fly(from *machine, s step, sync func()) {
 	f := &flight{from: from, step: s}
-	f.resume, f.stop = iter.Pull(func(pause func(struct{}) bool) {
-		f.pause = pause
-		sync()
-	})
+	if s.trouble == delayRequest || s.trouble == delayReply {
+		f.resume, f.stop = iter.Pull(func(pause func(struct{}) bool) {
+			f.pause = pause
+			sync()
+		})
+	} else {
+		f.resume = func() (_ struct{}, waiting bool) { sync(); return }
+	}
 	w.stumbling(from, s, func() { w.advance(f) })
 }
 

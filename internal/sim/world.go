@@ -12,6 +12,7 @@ import (
 	"github.com/causeway/causeway/client"
 	"github.com/causeway/causeway/internal/sqldb"
 	"github.com/causeway/causeway/internal/wire"
+	"github.com/causeway/causeway/record"
 	"github.com/causeway/causeway/server"
 )
 
@@ -71,6 +72,9 @@ type site struct {
 	*server.Server
 	backups []sqldb.Image
 	rewound int // how often it has gone back
+
+	shown   map[name][]record.Version // what it has said is live
+	shownAt int                       // the disk's writes, when it did
 }
 
 type device struct {
