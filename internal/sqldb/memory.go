@@ -30,7 +30,7 @@ type Memory struct {
 	statements map[string]*memoryStatement
 	tables     []*memoryTable
 	version    int
-	dirty      bool // the transaction under way has its savepoint
+	user       *memorySession // whose transaction is under way
 
 	// Room for one statement's arguments.
 	bound []driver.NamedValue
@@ -57,7 +57,7 @@ func (m *Memory) Close() error { return m.engine.close() }
 // Open opens the database on m, and creates it the first time.
 func (m *Memory) Open(format Format) (*DB, error) {
 	open := func(writing bool) *pool {
-		p := newWriters(1, func() (session, error) { return memorySession{m, writing}, nil }, "")
+		p := newWriters(1, func() (session, error) { return &memorySession{disk: m, writing: writing}, nil }, "")
 		p.writing = writing
 		return p
 	}
@@ -67,8 +67,11 @@ func (m *Memory) Open(format Format) (*DB, error) {
 	}
 	// Pages are small, since a write copies each that it touches. One transaction
 	// of SQLite's stays open, so a read has none to begin, and a write is a savepoint.
-	tx := &Tx{session: memorySession{m, true}}
+	tx := &Tx{session: &memorySession{disk: m}}
 	if err := cmp.Or(tx.migrate("PRAGMA page_size = 1024"), format.apply(tx, 0, len(format.Migrations)), tx.migrate("BEGIN")); err != nil {
+		return nil, err
+	}
+	if err := m.checkSchema(); err != nil {
 		return nil, err
 	}
 	tables, err := format.tables(tx)
@@ -79,7 +82,7 @@ func (m *Memory) Open(format Format) (*DB, error) {
 }
 
 // Rows runs a query that meets no fault.
-func (m *Memory) Rows(query string) iter.Seq[Row] { return each(m.answer(query, nil)) }
+func (m *Memory) Rows(query string) iter.Seq[Row] { return m.rows(query, nil) }
 
 // An Image is a copy of a [Memory].
 type Image []*tableImage

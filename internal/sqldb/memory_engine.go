@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"modernc.org/libc"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -11,7 +12,7 @@ import (
 
 // An engine is the SQLite of a [Memory]: the same as a file's, without the
 // driver. That allocates each argument under a lock that all cores share, and
-// reads each column's name for every query, which is a third of a simulation.
+// reads each column's name for every query.
 type engine struct {
 	tls *libc.TLS
 	db  uintptr
@@ -58,6 +59,9 @@ func (e engine) script(statements string) error {
 var numbered = regexp.MustCompile(`\$(\d)`)
 
 func (e engine) prepare(query string) (statement uintptr, err error) {
+	if strings.Contains(query, ";") {
+		return 0, fmt.Errorf("%.40q is not one statement", query)
+	}
 	text, err := libc.CString(numbered.ReplaceAllString(query, "?$1"))
 	if err != nil {
 		return 0, err
@@ -115,6 +119,9 @@ func (e engine) bind(statement uintptr, i int32, value driver.Value, room uintpt
 		n = copy(libc.GoBytes(room, len(value)), value)
 		code = sqlite3.Xsqlite3_bind_text(e.tls, statement, i, room, int32(n), sqlite3.SQLITE_STATIC)
 	case []byte:
+		if value == nil {
+			return e.bind(statement, i, nil, room)
+		}
 		n = copy(libc.GoBytes(room, len(value)), value)
 		code = sqlite3.Xsqlite3_bind_blob(e.tls, statement, i, room, int32(n), sqlite3.SQLITE_STATIC)
 	default:
@@ -130,6 +137,8 @@ func (e engine) column(statement uintptr, i int32) driver.Value {
 		return nil
 	case sqlite3.SQLITE_INTEGER:
 		return sqlite3.Xsqlite3_column_int64(e.tls, statement, i)
+	case sqlite3.SQLITE_FLOAT:
+		return sqlite3.Xsqlite3_column_double(e.tls, statement, i)
 	}
 	content := libc.GoBytes(sqlite3.Xsqlite3_column_blob(e.tls, statement, i), int(sqlite3.Xsqlite3_column_bytes(e.tls, statement, i)))
 	if kind == sqlite3.SQLITE_BLOB {

@@ -4,26 +4,43 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 )
 
 // A memoryStatement remembers its answers until one of its tables changes, since
-// half of a simulation's queries are repeats.
+// many of a simulation's queries are repeats.
 type memoryStatement struct {
 	prepared uintptr
 	tables   []*memoryTable         // that it may read or change
 	changes  int                    // the sum of theirs, when the answers were given
 	answers  map[string][]sqliteRow // by arguments
+	reading  bool                   // its rows are being read
+}
+
+// maxAnswers bounds how many one statement remembers.
+const maxAnswers = 1000
+
+// checkSchema refuses what would let a statement touch a table that it does not name.
+func (m *Memory) checkSchema() error {
+	s, err := m.engine.prepare(`SELECT name FROM sqlite_schema WHERE type IN ('view', 'trigger') OR sql LIKE '% REFERENCES %'`)
+	if err != nil {
+		return err
+	}
+	found, err := m.engine.run(s, nil)
+	if len(found) > 0 {
+		return fmt.Errorf("a simulated disk has no views, triggers or foreign keys, such as %s", found[0][0])
+	}
+	return err
 }
 
 var words = regexp.MustCompile(`\w+`)
 
 // prepare returns a statement, and leaves its arguments in m.bound.
 //
-// Its tables are those that it names, since no format has a view, trigger or
-// foreign key. One that names none, such as a rollback, may touch any.
+// Its tables are those that it names, or all if it names none, as a rollback does.
 func (m *Memory) prepare(query string, args []any) (_ *memoryStatement, err error) {
 	s := m.statements[query]
 	if s == nil {
@@ -36,6 +53,9 @@ func (m *Memory) prepare(query string, args []any) (_ *memoryStatement, err erro
 		if m.statements[query] = s; len(s.tables) == 0 {
 			s.tables = m.tables
 		}
+	}
+	if s.reading {
+		return nil, fmt.Errorf("%.40q runs again while its rows are being read", query)
 	}
 	m.bound, err = bind(m.bound[:0], args)
 	return s, err
@@ -76,7 +96,7 @@ func (m *Memory) answer(query string, args []any) ([]sqliteRow, error) {
 	for _, t := range s.tables {
 		changes += t.changes
 	}
-	if changes != s.changes {
+	if changes != s.changes || len(s.answers) > maxAnswers {
 		s.changes = changes
 		clear(s.answers)
 	}
@@ -88,6 +108,24 @@ func (m *Memory) answer(query string, args []any) ([]sqliteRow, error) {
 		}
 	}
 	return rows, err
+}
+
+func (m *Memory) rows(query string, args []any) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		rows, err := m.answer(query, args)
+		if err != nil {
+			yield(Row{err: err})
+			return
+		}
+		s := m.statements[query]
+		s.reading = true
+		defer func() { s.reading = false }()
+		for i := range rows {
+			if !yield(Row{source: &rows[i]}) {
+				return
+			}
+		}
+	}
 }
 
 // appendKey appends bytes that no other arguments have.

@@ -2,6 +2,7 @@ package sqldb
 
 import (
 	"cmp"
+	"database/sql"
 	"errors"
 	"math/rand/v2"
 	"reflect"
@@ -34,11 +35,12 @@ func look(tx *Tx) (answers []any, err error) {
 		{`SELECT n, tag, uses, NULL FROM Notes JOIN TAGS USING (tag) ORDER BY n`, nil},
 		{`SELECT tag, uses, $2, $1 FROM tags WHERE tag >= $1 ORDER BY tag`, []any{"a", "b"}},
 		{`SELECT tag, uses, $2, $1 FROM tags WHERE tag >= $1 ORDER BY tag`, []any{"ab", ""}},
+		{`SELECT count(*), ?, 0.5, 0 FROM notes`, []any{[]byte(nil)}},
 		{`SELECT count(*), ?, 0, 0 FROM notes`, []any{1}},
 		{`SELECT count(*), ?, 0, 0 FROM notes`, []any{"1"}},
 		{`SELECT count(*), ?, 0, 0 FROM notes`, []any{[]byte("1")}},
 	} {
-		rows, err := Collect(tx.Rows(q.query, q.args...), func(r *[4]any) []any { return []any{&r[0], &r[1], &r[2], &r[3]} })
+		rows, err := Collect(tx.Rows(q.query, q.args...), func(r *[4]sql.Null[any]) []any { return []any{&r[0], &r[1], &r[2], &r[3]} })
 		if answers = append(answers, rows); err != nil {
 			return nil, err
 		}
@@ -138,21 +140,28 @@ func TestOnlyAFaultAfterTheCommitLeavesTheWrite(t *testing.T) {
 	}
 }
 
-func TestAColumnThatDoesNotFitIsAnError(t *testing.T) {
-	db := open(t, t.TempDir(), first)
-	for column, dests := range map[string][]any{
-		`NULL`:  {new(string), new(int), new([]byte)},
-		`-1`:    {new(uint64), new(bool), new(string)},
-		`300`:   {new(int8), new(uint8), new(bool)},
-		`'one'`: {new(int), new(bool)},
-		`x'01'`: {new(int), new(string)},
-		`1, 2`:  {new(int)},
-	} {
-		check(t, db.Read(t.Context(), func(tx *Tx) error {
-			if i := slices.IndexFunc(dests, func(dest any) bool { return tx.Row(`SELECT `+column).Scan(dest) == nil }); i >= 0 {
-				t.Errorf("%s is read into a %T", column, dests[i])
-			}
-			return nil
-		}))
+func TestMemoryRefusesWhatItWouldGetWrong(t *testing.T) {
+	_, db := openMemory(t)
+	before := lookAt(t, db)
+	check(t, db.Write(t.Context(), func(tx *Tx) error {
+		check(t, tx.Exec(`INSERT INTO notes (n) VALUES (1)`))
+		errs := []error{db.Read(t.Context(), func(*Tx) error { return nil }), tx.Exec(`DELETE FROM tags; DELETE FROM notes`)}
+		for range tx.Rows(`SELECT n FROM notes`) {
+			errs = append(errs, tx.Row(`SELECT n FROM notes`).Scan(new(int)))
+		}
+		if len(errs) != 3 || slices.Contains(errs, nil) {
+			t.Errorf("a nested read, two statements and a query within itself: %v", errs)
+		}
+		return nil
+	}))
+	if reflect.DeepEqual(lookAt(t, db), before) {
+		t.Error("a refusal undid the write")
+	}
+
+	disk, err := NewMemory()
+	check(t, err)
+	defer disk.Close()
+	if _, err := disk.Open(Format{Migrations: []string{`CREATE VIEW v AS SELECT 1`}}); err == nil {
+		t.Error("it takes a view")
 	}
 }

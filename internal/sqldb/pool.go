@@ -43,7 +43,9 @@ func (p *pool) run(ctx context.Context, fn func(*Tx) error) error {
 		if err := s.begin(ctx, p.begin); err != nil {
 			return err
 		}
-		if err := fn(&Tx{session: s, writing: p.writing}); err != nil {
+		tx := &Tx{session: s, writing: p.writing}
+		defer func() { tx.session = ended{} }()
+		if err := fn(tx); err != nil {
 			return err
 		}
 		if err := ctx.Err(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"fmt"
 	"reflect"
 )
@@ -24,39 +23,38 @@ func bind(bound []driver.NamedValue, args []any) ([]driver.NamedValue, error) {
 // A sqliteRow is one result, as the driver gives it.
 type sqliteRow []driver.Value
 
-// Scan is like [sql.Rows.Scan], for scanners, strings, bytes, whole numbers and booleans.
+// Scan fills scanners, strings, bytes, whole numbers and booleans. A column that
+// does not fit is [ErrDamaged].
 func (r *sqliteRow) Scan(dest ...any) error {
 	if len(dest) != len(*r) {
 		return fmt.Errorf("a row of %d columns is read as %d", len(*r), len(dest))
 	}
 	for i, value := range *r {
 		if err := assign(dest[i], value); err != nil {
-			return fmt.Errorf("column %d: %w", i+1, err)
+			return err
 		}
 	}
 	return nil
 }
 
 func assign(dest any, value driver.Value) error {
-	switch dest := dest.(type) {
-	case sql.Scanner:
-		return dest.Scan(value)
-	case *any:
-		*dest = value
-		return nil
+	if scanner, ok := dest.(sql.Scanner); ok {
+		return scanner.Scan(value)
 	}
 	to := reflect.ValueOf(dest).Elem()
 	switch value := value.(type) {
-	case nil:
-		return errors.New("it is NULL")
 	case string:
 		if to.Kind() == reflect.String {
 			to.SetString(value)
 			return nil
 		}
 	case []byte:
-		if to.Kind() == reflect.Slice {
+		switch {
+		case to.Kind() == reflect.Slice:
 			to.SetBytes(bytes.Clone(value))
+			return nil
+		case to.Kind() == reflect.String: // one flipped bit makes text a blob, and does it no other harm
+			to.SetString(string(value))
 			return nil
 		}
 	case int64:
@@ -72,5 +70,5 @@ func assign(dest any, value driver.Value) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("its %T does not fit a %s", value, to.Type())
+	return fmt.Errorf("%w: a column holds %T, which does not fit %s", ErrDamaged, value, to.Type())
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"iter"
+	"slices"
 )
 
 // A session is one connection, to either kind of database.
@@ -43,6 +44,16 @@ type Tx struct {
 	alone   bool // no other write runs meanwhile
 	locked  map[string]bool
 }
+
+// ended keeps a Tx that outlives its function off a connection that is now another's.
+type ended struct{ session }
+
+var errEnded = errors.New("the transaction has ended")
+
+func (ended) exec(string, []any) error           { return errEnded }
+func (ended) change(string, []any) (bool, error) { return false, errEnded }
+func (ended) row(string, []any) Row              { return Row{err: errEnded} }
+func (ended) rows(string, []any) iter.Seq[Row]   { return slices.Values([]Row{{err: errEnded}}) }
 
 // Exec runs a statement. PostgreSQL is sent it along with the next query or the
 // commit, which then has its error.
