@@ -23,7 +23,12 @@ func render(svg bool, layouts ...causal.Layout) (_ []byte, err error) {
 	return drawn.Bytes(), err
 }
 
-// writePicture writes a file that holds nothing private.
-func (a *app) writePicture(file string, picture []byte) error {
-	return a.confirm(os.WriteFile(file, picture, 0o644), "Wrote %s.", file)
+// Pictures are public, unless they hold the text of someone's logs.
+const public, private = 0o644, 0o600
+
+func (a *app) writePicture(file string, picture []byte, mode os.FileMode) error {
+	if err := mayTakeText(file); err != nil {
+		return err
+	}
+	return a.confirm(os.WriteFile(file, picture, mode), "Wrote %s.", file)
 }

@@ -38,7 +38,7 @@ var remedies = []struct {
 	{server.ErrOccupied, "Restore to another place, or pass --force to replace that data for good."},
 	{server.ErrInUse, "Stop every `causeway serve` on it first."},
 	{importer.ErrDiffers, "Pass --update to change such records, or --keep to leave them and import the rest."},
-	{server.ErrNoSpace, "`causeway device list` has the spaces."},
+	{server.ErrNoSpace, "`causeway space list` has the spaces."},
 	{server.ErrNoDevice, "`causeway device list` has the names."},
 }
 

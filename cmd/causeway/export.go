@@ -49,6 +49,9 @@ apostrophe. "causeway import" reads both.`,
 		if info, err := os.Lstat(path); path != "-" && err == nil && !info.Mode().IsRegular() {
 			return usagef("%s is not a plain file; name one, or redirect standard output", path)
 		}
+		if err := mayTakeText(path); err != nil {
+			return err
+		}
 		var done server.Exported
 		err := a.writeOut(path, func(w io.Writer) (err error) {
 			done, err = s.Export(a.ctx, w, args[0], options)

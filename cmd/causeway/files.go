@@ -6,7 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strings"
 
+	"github.com/causeway/causeway/internal/archive"
 	"github.com/causeway/causeway/internal/lease"
 )
 
@@ -30,6 +33,22 @@ func readFile[T any](name string, read func(io.Reader) (T, error)) (result T, er
 	}
 	return result, err
 }
+
+// mayTakeText refuses to put a command's text in place of what may be the only
+// copy of some edits: a store or its log, a backup, or an outbox file.
+func mayTakeText(path string) error {
+	info, err := os.Stat(path)
+	if path == "-" || err != nil || !info.Mode().IsRegular() {
+		return nil // writing will say what is wrong
+	}
+	start, err := readFile(path, func(file io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(file, 512)) })
+	if holdsEdits.Match(start) || strings.Contains(filepath.Base(path), ".db-") { // a log may be empty just now
+		return fmt.Errorf("%s is a database, a backup or an outbox file; name another file", path)
+	}
+	return err
+}
+
+var holdsEdits = regexp.MustCompile(`^(SQLite format 3\x00|` + archive.Magic + `|\{\s*"format":\s*"causeway-outbox")`)
 
 // replaceFile has write fill a file that only its owner can read, and returns once
 // that is durably at path. A failure to write leaves an earlier file as it was.

@@ -64,7 +64,7 @@ func (a *app) study(cmd *cobra.Command, defaultRuns int, usage string, run func(
 		progress := display.NewProgress()
 		found, err := run(runs.Plan{Runs: *count, Seed: *seed, Progress: func(done int) {
 			if done < *count {
-				progress.Update("%d of %d runs", done, *count)
+				progress.Update("simulating: %d of %d runs", done, *count)
 			}
 		}})
 		progress.Done()
@@ -73,7 +73,7 @@ func (a *app) study(cmd *cobra.Command, defaultRuns int, usage string, run func(
 		}
 		err = a.printFinding(found)
 		if err == nil && *file != "" {
-			err = a.writePicture(*file, found.Chart().SVG())
+			err = a.writePicture(*file, found.Chart().SVG(), public)
 		}
 		return errors.Join(err, found.Check())
 	}

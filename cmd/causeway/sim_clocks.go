@@ -46,5 +46,5 @@ func (a *app) drawRun(file string, w clocks.Workload, seed uint64) error {
 	if err != nil {
 		return err
 	}
-	return a.writePicture(file, drawn)
+	return a.writePicture(file, drawn, public)
 }

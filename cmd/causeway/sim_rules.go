@@ -19,9 +19,11 @@ by Lamport stamp and by hybrid clock; version vectors; dotted version vectors; a
 the real Causeway client and server. Phones have wrong clocks and offline spells.
 Each rule is tried again with every phone put back, once, to an older backup.
 
+  RESTORES         whether the phones were put back
   LOST             edits that are gone, though no surviving edit was made in sight of them
   UNDONE           edits that gave way to an older one, which they had replaced
   TRUE CONFLICTS   pairs of edits shown together, neither made in sight of the other
+                   (fewer under Causeway on a busy note, since it caps what is shown)
   FALSE CONFLICTS  pairs shown together, though one had replaced the other
   BYTES            a note's metadata as JSON: for live versions, and WITH HISTORY
 

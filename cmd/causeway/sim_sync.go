@@ -1,17 +1,14 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"runtime/debug"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/causeway/causeway/internal/diagram"
 	"github.com/causeway/causeway/internal/display"
 	"github.com/causeway/causeway/internal/sim"
 	"github.com/causeway/causeway/internal/sim/runs"
@@ -27,7 +24,12 @@ func (a *app) simSync() *cobra.Command {
 networks and disks, crashes, clones, restores and changes of access. An oracle
 that knows only who was shown what checks each one.
 
-If one fails, it is shrunk to the steps that matter and drawn, and the exit code is 1.`,
+An edit is excused only if a wipe or a restore destroyed every copy of it, as when
+a phone is wiped before it syncs. A rewind is a restored server getting back what
+devices hold. The cap is on how many siblings of a record a device is shown.
+
+If a history fails, it is shrunk to the steps that matter and drawn. The
+exit code is 0 only if all were run, and none failed.`,
 		Example: `  causeway sim sync
   causeway sim sync --seed 4711 --runs 1`,
 	}
@@ -70,9 +72,14 @@ func (a *app) printSim(r sim.Result) error {
 	table.Row("misordered a log", strconv.Itoa(r.Misordered))
 	table.Row("failed otherwise", strconv.Itoa(r.Failed))
 	table.Flush()
-	_, err := fmt.Fprintf(a.out, "\nWipes and restores took the last copy of %s, which nothing can bring back, and so left %s.\n",
-		display.Count(seen.Destroyed, "edit"), display.Count(seen.Gaps, "gap"))
-	return err
+	if seen.Destroyed+seen.Gaps > 0 {
+		fmt.Fprintf(a.out, "\nExcused: %s of which a wipe or a restore destroyed every copy, and %s that followed from that.\n",
+			display.Count(seen.Destroyed, "edit"), display.Count(seen.Gaps, "false conflict"))
+	}
+	if r.Failure == nil && !r.Interrupted {
+		fmt.Fprintln(a.out, "\nEvery promise held.")
+	}
+	return nil
 }
 
 func (a *app) showFailure(f *sim.Failure, steps int, drawing string) error {
@@ -83,10 +90,9 @@ func (a *app) showFailure(f *sim.Failure, steps int, drawing string) error {
 		}
 	}
 	drawing = cmp.Or(drawing, fmt.Sprintf("sim-%d.svg", f.Seed))
-	var picture bytes.Buffer
-	err := errors.Join(diagram.SVG(&picture, f.Diagram), os.WriteFile(drawing, picture.Bytes(), 0o666))
+	picture, err := render(true, f.Diagram)
 	if err == nil {
-		a.note("It is drawn in %s.", drawing)
+		err = a.writePicture(drawing, picture, public)
 	}
 	return errors.Join(err, fmt.Errorf("%s: %s\nRun it again with `causeway sim sync --seed %d --steps %d --runs 1`", f.Promise, f.Detail, f.Seed, steps))
 }

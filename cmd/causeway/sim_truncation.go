@@ -18,7 +18,8 @@ func (a *app) simTruncation() *cobra.Command {
 writers, and judge every pair of versions against true happened-before. A false
 conflict is an ordered pair that is called concurrent. A false order is any other
 wrong answer, and would lose an edit: it exits 1 if there is one. CUT counts the
-versions whose whole vector is over the limit.`,
+versions whose whole vector is over the limit. PUBLISHED is from another workload,
+and does not follow the flags.`,
 		Example: `  causeway sim truncation
   causeway sim truncation --writers 50 --versions 200 --limits 10,20,40`,
 	}

@@ -46,7 +46,7 @@ It holds the text of the logs, so share it as you would them.`,
 			_, err := a.out.Write(drawn)
 			return err
 		}
-		return a.confirm(os.WriteFile(output, drawn, 0o600), "Wrote %s.", output)
+		return a.writePicture(output, drawn, private)
 	})
 	return cmd
 }

@@ -67,13 +67,13 @@ func (w *world) wantUpToDate(d *device, promise Promise) {
 
 // live returns a record's versions, and asks again only after a write.
 func (s *site) live(n name) []record.Version {
-	if s.shownAt != s.disk.Writes {
-		s.shownAt, s.shown = s.disk.Writes, map[name][]record.Version{}
+	if s.saidAt != s.disk.Writes {
+		s.saidAt, s.said = s.disk.Writes, map[name][]record.Version{}
 	}
-	if _, known := s.shown[n]; !known {
-		s.shown[n] = must(s.Get(background, n.space, n.key)).Versions
+	if _, known := s.said[n]; !known {
+		s.said[n] = must(s.Get(background, n.space, n.key)).Versions
 	}
-	return s.shown[n]
+	return s.said[n]
 }
 
 // settle ends every fault, gives everyone their access back, accepts all that

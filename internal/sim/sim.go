@@ -39,7 +39,11 @@ const (
 
 // A Result counts the histories that broke each promise. A history stops at its first.
 type Result struct {
-	Runs           int `json:"runs"`
+	Runs        int    `json:"runs"`
+	Seed        uint64 `json:"seed"` // of the first
+	Steps       int    `json:"steps"`
+	Interrupted bool   `json:"interrupted,omitzero"` // before all were run
+
 	Lost           int `json:"lost"`
 	Diverged       int `json:"diverged"`
 	FalseConflicts int `json:"false_conflicts"`
@@ -108,9 +112,9 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 		Lost: &result.Lost, Diverged: &result.Diverged, FalseConflict: &result.FalseConflicts,
 		FalseStatus: &result.FalseStatus, Misordered: &result.Misordered, Failed: &result.Failed,
 	}
-	ctx, enough := context.WithCancel(ctx)
+	running, enough := context.WithCancel(ctx)
 	defer enough()
-	err = runs.Share(ctx, options.Plan, func(seeds iter.Seq[uint64], done func(outcome)) error {
+	err = runs.Share(running, options.Plan, func(seeds iter.Seq[uint64], done func(outcome)) error {
 		return onRig(func(r *rig) {
 			for seed := range seeds {
 				w, b := r.play(plan(seed, options.Steps), nil)
@@ -127,6 +131,7 @@ func Run(ctx context.Context, options Options) (result Result, err error) {
 			}
 		}
 	})
+	result.Seed, result.Steps, result.Interrupted = options.Seed, options.Steps, ctx.Err() != nil && result.Runs < options.Runs
 	if err != nil || len(failures) == 0 {
 		return result, err
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"flag"
 	"reflect"
 	"strings"
@@ -57,5 +58,14 @@ func TestHistoriesThatOnceFailed(t *testing.T) {
 		if result, err := Run(t.Context(), Options{Plan: runs.Plan{Runs: 1, Seed: seed}, Steps: 80}); err != nil || result.Failure != nil {
 			t.Errorf("%s: %+v: %v", what, result.Failure, err)
 		}
+	}
+}
+
+func TestARunThatIsCutShortSaysSo(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	result, err := Run(ctx, Options{Plan: runs.Plan{Runs: 1000, Seed: 1, Progress: func(int) { interrupt() }}, Steps: 10})
+	if err != nil || !result.Interrupted || result.Runs == 1000 {
+		t.Errorf("%+v: %v", result, err)
 	}
 }

@@ -73,8 +73,8 @@ type site struct {
 	backups []sqldb.Image
 	rewound int // how often it has gone back
 
-	shown   map[name][]record.Version // what it has said is live
-	shownAt int                       // the disk's writes, when it did
+	said   map[name][]record.Version // what it has said is live
+	saidAt int                       // the disk's writes, when it did
 }
 
 type device struct {
