@@ -18,7 +18,6 @@ linters:
     errcheck:
       # These only let go of something that was read, or is already undone.
       exclude-functions:
-        - (*database/sql.Rows).Close
         - (io.Closer).Close
         - (net.Listener).Close
         - fmt.Fprint

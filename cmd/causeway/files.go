@@ -37,9 +37,8 @@ func readFile[T any](name string, read func(io.Reader) (T, error)) (result T, er
 // mayTakeText refuses to put a command's text in place of what may be the only
 // copy of some edits: a store or its log, a backup, or an outbox file.
 func mayTakeText(path string) error {
-	info, err := os.Stat(path)
-	if path == "-" || err != nil || !info.Mode().IsRegular() {
-		return nil // writing will say what is wrong
+	if info, _ := os.Stat(path); path == "-" || info == nil || !info.Mode().IsRegular() {
+		return nil // writing will say if anything is wrong
 	}
 	start, err := readFile(path, func(file io.Reader) ([]byte, error) { return io.ReadAll(io.LimitReader(file, 512)) })
 	if holdsEdits.Match(start) || strings.Contains(filepath.Base(path), ".db-") { // a log may be empty just now

@@ -146,7 +146,7 @@ func (s *statement) query(args []driver.NamedValue, yield func(*sqliteRow) bool)
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer func() { _ = rows.Close() }() // it could only repeat the error of a step
 	for {
 		row := make(sqliteRow, len(rows.Columns()))
 		if err := rows.Next(row); errors.Is(err, io.EOF) {
