@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,7 @@ and does not follow the flags.`,
 			return nil, usagef("--limits has %d numbers; give up to %d", len(w.Limits), truncation.MaxLimits)
 		}
 		err := cmp.Or(within("writers", w.Writers, 2, truncation.MaxWriters), within("versions", w.Versions, 2, truncation.MaxVersions))
+		w.Limits = slices.Compact(slices.Sorted(slices.Values(w.Limits)))
 		for _, limit := range w.Limits {
 			err = cmp.Or(err, within("limits", limit, 1, truncation.MaxWriters))
 		}
